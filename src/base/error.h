@@ -1,0 +1,12 @@
+#pragma once
+
+#include <stdexcept>
+
+namespace ais {
+
+/// Wrong usage, or an input or output that cannot be used. Ends the program with one line and exit code 2.
+struct Refusal : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+}  // namespace ais

@@ -1,0 +1,142 @@
+#include "base/json.h"
+
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+
+namespace ais {
+namespace {
+
+using nlohmann::json;
+using nlohmann::ordered_json;
+
+std::string encoded(std::string_view bytes, JsonStyle style) {
+  if (style == JsonStyle::report) return std::string(bytes);
+  std::string text;
+  for (const char byte : bytes) {
+    const auto value = static_cast<unsigned char>(byte);
+    if (value >= 0x7f || byte == '%') {
+      text += formatted("%{:02X}", value);
+    } else {
+      text += byte;
+    }
+  }
+  return text;
+}
+
+std::string decoded(std::string_view text, JsonStyle style) {
+  if (style == JsonStyle::report || !contains(text, "%")) return std::string(text);
+  std::string bytes;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const auto value = text[at] == '%' ? parse_unsigned(text.substr(at + 1, 2), 16) : std::nullopt;
+    bytes += value ? static_cast<char>(*value) : text[at];
+    at += value ? 2 : 0;
+  }
+  return bytes;
+}
+
+const json& expect(const json& node, bool fits, std::string_view wanted) {
+  if (!fits) throw JsonError(formatted("expected {}, found {}", wanted, node.type_name()));
+  return node;
+}
+
+/// The library's own depth callback takes quadratic time on long arrays.
+void refuse_deep_nesting(std::string_view text) {
+  int depth = 0;
+  bool in_string = false;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char byte = text[at];
+    if (byte == '"') in_string = !in_string;
+    if (in_string) {
+      at += byte == '\\' ? 1 : 0;
+    } else if (byte == ']' || byte == '}') {
+      --depth;
+    } else if ((byte == '[' || byte == '{') && ++depth > kMaxJsonDepth) {
+      throw JsonError(formatted("nested deeper than {} levels", kMaxJsonDepth));
+    }
+  }
+}
+
+}  // namespace
+
+void JsonWriter::set_bool(bool value) const { *node_ = value; }
+void JsonWriter::set_signed(std::int64_t value) const { *node_ = value; }
+void JsonWriter::set_unsigned(std::uint64_t value) const { *node_ = value; }
+void JsonWriter::set_real(double value) const { *node_ = value; }
+void JsonWriter::set_string(std::string_view value) const { *node_ = encoded(value, style_); }
+void JsonWriter::set_array() const { *node_ = ordered_json::array(); }
+
+void JsonWriter::set_object(std::size_t members) const {
+  *node_ = ordered_json::object();
+  node_->get_ref<ordered_json::object_t&>().reserve(members);  // growing would copy every member
+}
+
+JsonWriter JsonWriter::add_member(std::string_view key) const {
+  return {node_->get_ref<ordered_json::object_t&>().emplace_back(encoded(key, style_), nullptr).second, style_};
+}
+
+JsonWriter JsonWriter::add_element() const { return {node_->emplace_back(), style_}; }
+
+bool JsonReader::is_null() const { return node_->is_null(); }
+bool JsonReader::is_object() const { return node_->is_object(); }
+bool JsonReader::as_bool() const { return expect(*node_, node_->is_boolean(), "true or false").get<bool>(); }
+double JsonReader::as_real() const { return expect(*node_, node_->is_number(), "a number").get<double>(); }
+
+std::int64_t JsonReader::as_signed() const {
+  return expect(*node_, node_->is_number_integer(), "an integer").get<std::int64_t>();
+}
+
+std::uint64_t JsonReader::as_unsigned() const {
+  return expect(*node_, node_->is_number_unsigned(), "a count").get<std::uint64_t>();
+}
+
+std::string JsonReader::as_string() const {
+  return decoded(expect(*node_, node_->is_string(), "a string").get_ref<const std::string&>(), style_);
+}
+
+std::vector<JsonReader> JsonReader::elements() const {
+  std::vector<JsonReader> readers;
+  for (const auto& element : expect(*node_, node_->is_array(), "an array")) readers.emplace_back(element, style_);
+  return readers;
+}
+
+std::vector<std::pair<std::string, JsonReader>> JsonReader::members() const {
+  std::vector<std::pair<std::string, JsonReader>> readers;
+  for (const auto& [key, value] : expect(*node_, is_object(), "an object").get_ref<const json::object_t&>()) {
+    readers.emplace_back(decoded(key, style_), JsonReader(value, style_));
+  }
+  return readers;
+}
+
+std::optional<JsonReader> JsonReader::member(std::string_view key) const {
+  const auto found = expect(*node_, is_object(), "an object").find(std::string(key));
+  if (found == node_->end()) return std::nullopt;
+  return JsonReader(*found, style_);
+}
+
+std::string write_json(JsonStyle style, const std::function<void(JsonWriter)>& fill) {
+  ordered_json document;
+  fill(JsonWriter(document, style));
+  if (style == JsonStyle::message) return document.dump();
+  return document.dump(2, ' ', true, json::error_handler_t::replace) + "\n";
+}
+
+void read_json(std::string_view text, JsonStyle style, const std::function<void(JsonReader)>& use) {
+  refuse_deep_nesting(text);
+  json document;
+  try {
+    document = json::parse(text);
+  } catch (const json::parse_error& error) {
+    if (error.byte > text.size()) throw JsonError("the JSON is cut short");
+    throw JsonError(formatted("not JSON in UTF-8 (at byte {})", error.byte));
+  } catch (const json::out_of_range&) {
+    throw JsonError("a number is out of range");
+  }
+  use(JsonReader(document, style));
+}
+
+std::string valid_utf8(std::string_view bytes) {
+  return json::parse(json(bytes).dump(-1, ' ', false, json::error_handler_t::replace)).get<std::string>();
+}
+
+}  // namespace ais

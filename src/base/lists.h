@@ -1,0 +1,59 @@
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <type_traits>
+#include <vector>
+
+namespace ais {
+
+template <class List, class Value>
+bool has(const List& list, const Value& value) {
+  return std::find(std::begin(list), std::end(list), value) != std::end(list);
+}
+
+template <class List, class Test>
+bool any(const List& list, Test test) {
+  return std::any_of(std::begin(list), std::end(list),
+                     [&](const auto& item) -> bool { return std::invoke(test, item); });
+}
+
+template <class List, class Test>
+bool all(const List& list, Test test) {
+  return !any(list, std::not_fn(test));
+}
+
+/// The first item that passes the test, or null.
+template <class List, class Test>
+auto first(List& list, Test test) -> decltype(&*std::begin(list)) {
+  for (auto& item : list) {
+    if (std::invoke(test, item)) return &item;
+  }
+  return nullptr;
+}
+
+template <class Item, class Test>
+std::vector<Item> filtered(std::vector<Item> list, Test test) {
+  std::erase_if(list, std::not_fn(test));
+  return list;
+}
+
+template <class List, class Function>
+auto mapped(const List& list, Function function) {
+  std::vector<std::decay_t<decltype(std::invoke(function, *std::begin(list)))>> result;
+  result.reserve(std::size(list));
+  for (const auto& item : list) result.push_back(std::invoke(function, item));
+  return result;
+}
+
+template <class Item>
+void add_once(std::vector<Item>& list, const std::type_identity_t<Item>& item) {
+  if (!has(list, item)) list.push_back(item);
+}
+
+template <class Item>
+void append(std::vector<Item>& list, const std::vector<Item>& more) {
+  list.insert(list.end(), more.begin(), more.end());
+}
+
+}  // namespace ais

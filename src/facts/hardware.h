@@ -1,0 +1,97 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "base/text.h"
+#include "facts/finding.h"
+
+namespace ais {
+
+struct Driver {
+  Answer loaded = Answer::unknown;
+  std::string version;
+  bool ais_disabled = false;
+  Finding has_ais;
+  AIS_RECORD(loaded, version, ais_disabled, has_ais)
+};
+
+struct Kernel {
+  Finding p2pdma;
+  Driver driver;
+  AIS_RECORD(p2pdma, driver)
+};
+
+/// An attempt to open a device node for reading and writing.
+struct DeviceNode {
+  std::string path;
+  int error = 0;
+  std::uint32_t group = 0;
+  std::uint32_t mode = 0;
+  AIS_RECORD(path, error, group, mode)
+};
+
+/// A KFD node: a whole GPU or one partition of it. HIP sees each as a device.
+struct GpuNode {
+  std::string gpu;  ///< the address of its physical GPU
+  std::string location;
+  std::uint64_t unique_id = 0;
+  DeviceNode render;
+  AIS_RECORD(gpu, location, unique_id, render)
+};
+
+struct Gpu {
+  std::string pci;
+  std::string name;
+  std::uint32_t device_id = 0;
+  std::uint32_t gfx_version = 0;
+  std::optional<std::uint64_t> vram;
+  std::optional<std::uint64_t> visible_vram;
+  std::optional<std::uint64_t> used_vram;
+  bool has_physical_function = false;
+  bool has_cpu_cores = false;
+  bool xgmi_to_cpu = false;
+  std::string ais_sign;  ///< what shows that AIS came up; empty if nothing does
+  AIS_RECORD(pci, name, device_id, gfx_version, vram, visible_vram, used_vram, has_physical_function, has_cpu_cores,
+             xgmi_to_cpu, ais_sign)
+};
+
+struct Gpus {
+  bool hung = false;  ///< the driver did not answer
+  int topology_error = 0;
+  DeviceNode kfd;
+  std::vector<Gpu> physical;
+  std::vector<GpuNode> nodes;
+  std::uint32_t denied_nodes = 0;  ///< a device cgroup hides even their properties
+  // The PCI bus is searched only when KFD shows no GPU.
+  Answer amd_on_bus = Answer::unknown;
+  bool nvidia_on_bus = false;
+  AIS_RECORD(hung, topology_error, kfd, physical, nodes, denied_nodes, amd_on_bus, nvidia_on_bus)
+};
+
+/// Zeros where sysfs does not say.
+struct PciLink {
+  double speed = 0;  ///< GT/s
+  std::uint32_t width = 0;
+  AIS_RECORD(speed, width)
+};
+
+struct PciDevice {
+  std::string parent;  ///< a bridge's address, or a root bus such as "pci0000:00"
+  std::string id;      ///< "1002:740f"
+  PciLink link;
+  PciLink best_link;
+  bool suspended = false;
+  std::optional<std::uint64_t> numa_node;
+  Answer acs_redirect = Answer::unknown;
+  AIS_RECORD(parent, id, link, best_link, suspended, numa_node, acs_redirect)
+};
+
+/// The GPUs, the drives and the bridges above them.
+struct PciTree {
+  std::map<std::string, PciDevice> devices;
+  std::map<std::string, std::string> host_bridges;  ///< root bus to id; empty where the kernel would find none
+  AIS_RECORD(devices, host_bridges)
+};
+
+}  // namespace ais

@@ -1,0 +1,66 @@
+#pragma once
+
+#include "base/record.h"
+#include "base/text.h"
+
+namespace ais {
+
+/// A library as the loader gave it.
+struct LoadedLibrary {
+  std::string name;
+  std::string path;  ///< canonical; empty if it was not found
+  std::string rule;  ///< "LD_LIBRARY_PATH", "RUNPATH of /x", "the loader cache"...
+  std::string needed_by;
+  AIS_RECORD(name, path, rule, needed_by)
+};
+
+AIS_ENUM(LeadKind,
+         unsearched,     // the right file, in a folder that the loader does not search
+         stale_cache,    // the same, though ld.so.conf names the folder
+         sibling_wheel,  // the same, in another Python package
+         misnamed,       // the right soname under another file name
+         other_version,  // the same library with another soname
+         unusable,       // the right name, but a dangling link or a file for another machine
+         near_symbol,    // a loaded library exports almost this symbol
+         provider)       // has the symbol or version, but is not loaded
+
+/// Something on this host that bears on a fault.
+struct Lead {
+  LeadKind kind = LeadKind::unsearched;
+  std::string path;
+  std::string detail;  ///< a soname, a symbol or a reason
+  AIS_RECORD(kind, path, detail)
+};
+
+AIS_ENUM(FaultKind, missing_library, missing_version, undefined_symbol, executable_stack, bad_file, missing_interpreter,
+         script, untraceable)
+
+struct Fault {
+  FaultKind kind = FaultKind::bad_file;
+  std::string name;  ///< the library, version, symbol or interpreter; for a bad or untraceable file, the reason
+  std::string file;  ///< the file that needs it, or is at fault
+  Strings chain;     ///< from an input down to `file`
+  std::string version;
+  LoadedLibrary winner;  ///< the loaded library that should have had the version or symbol
+  Strings symbols;       ///< undefined only because of this fault
+  Strings dead_runpaths;
+  std::vector<Lead> leads;
+  AIS_RECORD(kind, name, file, chain, version, winner, symbols, dead_runpaths, leads)
+};
+
+struct LoadedFile {
+  std::string path;
+  std::vector<LoadedLibrary> libraries;
+  AIS_RECORD(path, libraries)
+};
+
+/// What the loader makes of the files given to `libs` or --app.
+struct Loading {
+  std::size_t files_checked = 0;
+  std::vector<LoadedFile> files;
+  std::vector<Fault> faults;
+  Strings notes;  ///< what looked like a fault and is none
+  AIS_RECORD(files_checked, files, faults, notes)
+};
+
+}  // namespace ais

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <optional>
+
+#include "base/lists.h"
+#include "facts/finding.h"
+#include "facts/loading.h"
+
+namespace ais {
+
+struct HipLoad {
+  std::string error;
+  std::string path;
+  int version = 0;
+  Strings missing_functions;
+  std::string unwritable_tmpdir;
+  std::string substitute_tmpdir;
+  AIS_RECORD(error, path, version, missing_functions, unwritable_tmpdir, substitute_tmpdir)
+};
+
+/// One call of hipGetProcAddress.
+struct Lookup {
+  std::string function;
+  int code = 0;
+  int status = 0;
+  bool has_pointer = false;
+  AIS_RECORD(function, code, status, has_pointer)
+
+  [[nodiscard]] bool found() const { return code == 0 && status == 0 && has_pointer; }
+};
+
+struct HipStart {
+  int code = 0;  ///< of hipInit
+  bool has_proc_address = false;
+  std::vector<Lookup> lookups;
+  Strings devices;  ///< PCI addresses by HIP index
+  AIS_RECORD(code, has_proc_address, lookups, devices)
+};
+
+/// How far a runtime got in a worker.
+struct Probe {
+  std::string withheld;  ///< why it was not loaded at all
+  std::optional<HipLoad> load;
+  std::optional<HipStart> start;
+  std::optional<Mishap> mishap;
+  AIS_RECORD(withheld, load, start, mishap)
+
+  [[nodiscard]] bool found_ais() const {
+    return start && !start->lookups.empty() && all(start->lookups, &Lookup::found);
+  }
+};
+
+struct Runtime {
+  std::string path;
+  std::string version;  ///< as far as its name tells
+  std::string soname;
+  std::string found_by;
+  bool in_python_environment = false;
+  bool has_soname_link = true;
+  std::string problem;
+  Finding static_signs;
+  Strings parts;  ///< the other ROCm libraries beside it
+  std::optional<Probe> probe;
+  AIS_RECORD(path, version, soname, found_by, in_python_environment, has_soname_link, problem, static_signs, parts,
+             probe)
+};
+
+struct HipFileLoad {
+  std::string error;
+  std::string version;
+  Strings missing_functions;
+  AIS_RECORD(error, version, missing_functions)
+};
+
+struct HipFile {
+  LoadedLibrary library;
+  Strings elsewhere;  ///< copies that discovery saw
+  std::string withheld;
+  std::optional<HipFileLoad> load;
+  std::optional<Mishap> mishap;
+  std::vector<Fault> faults;
+  AIS_RECORD(library, elsewhere, withheld, load, mishap, faults)
+
+  [[nodiscard]] bool usable() const { return load && load->error.empty() && load->missing_functions.empty(); }
+};
+
+struct Software {
+  std::vector<Runtime> runtimes;
+  LoadedLibrary active;                ///< its path is that of one of `runtimes`, or empty
+  bool chosen_by_target = false;       ///< by --app or --pid, not by the loader's own search
+  std::vector<LoadedLibrary> answers;  ///< the loader's, for each name of HIP
+  std::optional<Mishap> search_mishap;
+  std::optional<int> inner_pid;   ///< for a --pid in another mount namespace: its id in there
+  bool replaced_on_disk = false;  ///< a --pid has mapped a ROCm library that is gone
+  std::vector<Fault> faults;
+  std::vector<LoadedLibrary> stack;  ///< the ROCm libraries that share a process with it
+  HipFile hipfile;
+  Strings dangling_links;
+  Strings unresponsive_places;
+  AIS_RECORD(runtimes, active, chosen_by_target, answers, search_mishap, inner_pid, replaced_on_disk, faults, stack,
+             hipfile, dangling_links, unresponsive_places)
+
+  [[nodiscard]] const Runtime* active_runtime() const {
+    return first(runtimes, [&](const Runtime& runtime) { return runtime.path == active.path; });
+  }
+};
+
+}  // namespace ais

@@ -1,0 +1,190 @@
+#include "system/files.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <linux/magic.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include <algorithm>
+#include <array>
+#include <climits>
+#include <cstring>
+
+#include "base/paths.h"
+#include "system/descriptor.h"
+
+namespace ais {
+namespace {
+
+// STATX_DIOALIGN and stx_dio_offset_align, which headers before Linux 6.1 lack.
+constexpr unsigned kDirectAlignmentMask = 0x2000;
+constexpr std::size_t kDirectAlignmentOffset = 0x9c;
+#ifdef STATX_DIOALIGN
+static_assert(kDirectAlignmentMask == STATX_DIOALIGN);
+static_assert(kDirectAlignmentOffset == offsetof(struct statx, stx_dio_offset_align));
+#endif
+
+FileType type_of(unsigned mode) {
+  if (S_ISREG(mode)) return FileType::regular;
+  if (S_ISDIR(mode)) return FileType::folder;
+  if (S_ISBLK(mode)) return FileType::block;
+  if (S_ISLNK(mode)) return FileType::symlink;
+  return S_ISFIFO(mode) ? FileType::fifo : FileType::other;
+}
+
+OrErrno<FileInfo> info_at(int folder, const char* path, int flags) {
+  struct statx raw {};
+  if (statx(folder, path, flags | AT_NO_AUTOMOUNT, STATX_BASIC_STATS | kDirectAlignmentMask, &raw) != 0) {
+    return {.error = errno};
+  }
+  FileInfo info{.type = type_of(raw.stx_mode),
+                .mode = raw.stx_mode,
+                .owner = raw.stx_uid,
+                .group = raw.stx_gid,
+                .size = raw.stx_size,
+                .inode = raw.stx_ino};
+  info.device = info.type == FileType::block ? formatted("{}:{}", raw.stx_rdev_major, raw.stx_rdev_minor)
+                                             : formatted("{}:{}", raw.stx_dev_major, raw.stx_dev_minor);
+  if ((raw.stx_mask & kDirectAlignmentMask) != 0) {
+    std::memcpy(&info.direct_alignment.emplace(), reinterpret_cast<const char*>(&raw) + kDirectAlignmentOffset, 4);
+  }
+  return {info};
+}
+
+}  // namespace
+
+OrErrno<FileInfo> file_info(const std::string& path, Links links) {
+  return info_at(AT_FDCWD, path.c_str(), AT_STATX_DONT_SYNC | (links == Links::keep ? AT_SYMLINK_NOFOLLOW : 0));
+}
+
+OrErrno<FileInfo> file_info(int descriptor) { return info_at(descriptor, "", AT_EMPTY_PATH); }
+
+bool exists(const std::string& path) { return static_cast<bool>(file_info(path)); }
+
+bool is_a(FileType type, const std::string& path) {
+  const auto info = file_info(path);
+  return info && info->type == type;
+}
+
+bool can_write_in(const std::string& folder) {
+  return is_a(FileType::folder, folder) && faccessat(AT_FDCWD, folder.c_str(), W_OK | X_OK, AT_EACCESS) == 0;
+}
+
+bool is_unmounted_automount(const std::string& path) {
+  const auto place = Descriptor::open(path, O_PATH);
+  struct statfs system {};
+  return place && fstatfs(place.get(), &system) == 0 && system.f_type == AUTOFS_SUPER_MAGIC;
+}
+
+std::uint64_t free_bytes(const std::string& path) {
+  struct statvfs system {};
+  return statvfs(path.c_str(), &system) == 0 ? system.f_bavail * system.f_frsize : 0;
+}
+
+OrErrno<std::string> read_file(const std::string& path, std::size_t limit) {
+  const auto file = Descriptor::open(path, O_RDONLY);
+  if (!file) return {.error = file.error()};
+  fcntl(file.get(), F_SETFL, 0);  // a pipe's writer may be slow
+  std::string content;
+  std::array<char, 32 * 1024> chunk;
+  while (content.size() <= limit) {
+    const auto count = read(file.get(), chunk.data(), chunk.size());
+    if (count < 0) return {.error = errno};
+    if (count == 0) return {std::move(content)};
+    content.append(chunk.data(), static_cast<std::size_t>(count));
+  }
+  return {.error = EFBIG};
+}
+
+OrErrno<std::string> read_start(const std::string& path) {
+  const auto file = Descriptor::open(path, O_RDONLY);
+  if (!file) return {.error = file.error()};
+  std::array<char, 4096> page;
+  const auto count = read(file.get(), page.data(), page.size());
+  if (count < 0) return {.error = errno};
+  return {std::string(page.data(), static_cast<std::size_t>(count))};
+}
+
+std::string read_attribute(const std::string& path) { return std::string(trimmed(read_start(path).value)); }
+
+std::optional<std::uint64_t> read_number(const std::string& path, int base) {
+  return parse_unsigned(read_attribute(path), base);
+}
+
+int for_each_line(const std::string& path, const std::function<bool(std::string_view)>& wants_more) {
+  const auto file = Descriptor::open(path, O_RDONLY);
+  if (!file) return file.error();
+  if (file_info(file.get())->type != FileType::regular) return EINVAL;  // a device need never end
+  gzFile stream = gzdopen(dup(file.get()), "r");
+  if (stream == nullptr) return EMFILE;
+  gzbuffer(stream, 64 * 1024);
+  std::array<char, 4096> line;
+  while (gzgets(stream, line.data(), line.size()) != nullptr && wants_more(trimmed(line.data()))) {
+  }
+  int state = Z_OK;
+  gzerror(stream, &state);
+  gzclose(stream);
+  return state == Z_OK ? 0 : EIO;
+}
+
+OrErrno<Strings> list_folder(const std::string& path, const NameFilter& keep, std::size_t limit) {
+  DIR* folder = opendir(path.c_str());
+  if (folder == nullptr) return {.error = errno};
+  Strings names;
+  while (const dirent* entry = names.size() < limit ? readdir(folder) : nullptr) {
+    const std::string_view name = entry->d_name;
+    if (name != "." && name != ".." && (!keep || keep(name))) names.emplace_back(name);
+  }
+  closedir(folder);
+  std::sort(names.begin(), names.end());
+  return {std::move(names)};
+}
+
+Strings glob_in(const std::string& folder, std::string_view pattern) {
+  Strings paths{folder};
+  for (const auto component : split(pattern, '/')) {
+    const std::string wildcard(component);
+    const auto matches = [&](std::string_view name) { return fnmatch(wildcard.c_str(), name.data(), 0) == 0; };
+    Strings deeper;
+    for (const auto& path : paths) {
+      if (component.find_first_of("*[") == std::string_view::npos) {
+        if (auto next = path_in(path, component); exists(next)) deeper.push_back(std::move(next));
+        continue;
+      }
+      for (const auto& name : list_folder(path, matches).value) {
+        if (auto next = path_in(path, name); !is_unmounted_automount(next)) deeper.push_back(std::move(next));
+      }
+    }
+    paths = std::move(deeper);
+  }
+  return paths;
+}
+
+OrErrno<std::string> canonical(const std::string& path) {
+  std::array<char, PATH_MAX> resolved;
+  if (realpath(path.c_str(), resolved.data()) == nullptr) return {.error = errno};
+  return {resolved.data()};
+}
+
+std::string canonical_or_same(const std::string& path) {
+  const auto resolved = canonical(path);
+  return resolved ? resolved.value : path;
+}
+
+std::string link_target(const std::string& path) {
+  std::array<char, PATH_MAX> target;
+  const auto length = readlink(path.c_str(), target.data(), target.size());
+  return {target.data(), length < 0 ? 0 : static_cast<std::size_t>(length)};
+}
+
+std::string absolute(const std::string& path) {
+  std::array<char, PATH_MAX> here;
+  return path.starts_with('/') || getcwd(here.data(), here.size()) == nullptr ? path : path_in(here.data(), path);
+}
+
+}  // namespace ais

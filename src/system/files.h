@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "base/record.h"
+#include "base/text.h"
+
+namespace ais {
+
+/// A value, or the errno that tells "denied" from "absent".
+template <class Value>
+struct OrErrno {
+  Value value{};
+  int error = 0;
+  explicit operator bool() const { return error == 0; }
+  const Value* operator->() const { return &value; }
+};
+
+AIS_ENUM(FileType, regular, folder, block, symlink, fifo, other)
+
+struct FileInfo {
+  FileType type = FileType::other;
+  std::uint32_t mode = 0;
+  std::uint32_t owner = 0;
+  std::uint32_t group = 0;
+  std::uint64_t size = 0;
+  std::uint64_t inode = 0;
+  std::string device;  ///< "major:minor" of its file system, or of itself if it is a block device
+  /// The offset alignment of direct I/O: 0 where there is none, empty where the kernel does not say.
+  std::optional<std::uint32_t> direct_alignment;
+};
+
+enum class Links : std::uint8_t { follow, keep };
+
+/// Triggers no automount at the last component, and asks no file server for fresh attributes.
+OrErrno<FileInfo> file_info(const std::string& path, Links links = Links::follow);
+OrErrno<FileInfo> file_info(int descriptor);
+bool exists(const std::string& path);
+bool is_a(FileType type, const std::string& path);
+bool can_write_in(const std::string& folder);
+bool is_unmounted_automount(const std::string& path);
+/// The bytes that this user may still write on the file system of `path`.
+std::uint64_t free_bytes(const std::string& path);
+
+/// Fails with EFBIG beyond `limit` bytes.
+OrErrno<std::string> read_file(const std::string& path, std::size_t limit = 64U << 20);
+/// At most one page from the start.
+OrErrno<std::string> read_start(const std::string& path);
+/// A sysfs attribute without its newline; empty if it cannot be read.
+std::string read_attribute(const std::string& path);
+std::optional<std::uint64_t> read_number(const std::string& path, int base = 10);
+/// Streams a plain or gzip-compressed file until `wants_more` says no. Returns 0 or an errno.
+int for_each_line(const std::string& path, const std::function<bool(std::string_view)>& wants_more);
+
+using NameFilter = std::function<bool(std::string_view)>;
+/// Sorted names: those that pass `keep`, up to `limit` of them.
+OrErrno<Strings> list_folder(const std::string& path, const NameFilter& keep = {}, std::size_t limit = 200'000);
+/// The paths that match a pattern below `folder`, which is taken literally. Wildcards enter no automount.
+Strings glob_in(const std::string& folder, std::string_view pattern);
+
+OrErrno<std::string> canonical(const std::string& path);
+/// The canonical path, or the given one if it leads nowhere.
+std::string canonical_or_same(const std::string& path);
+std::string link_target(const std::string& path);
+/// Anchored in the working folder, with links kept.
+std::string absolute(const std::string& path);
+
+}  // namespace ais

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace ais {
+
+struct Identity {
+  std::uint32_t user = 0;
+  std::uint32_t group = 0;
+  std::vector<std::uint32_t> groups;
+  std::uint64_t capabilities = 0;
+};
+
+std::uint32_t effective_user();
+
+/// While it lives, root acts with another process's rights, and its children keep those rights for good.
+/// It does nothing for other users, who can only look at their own processes.
+class ActingAs {
+ public:
+  explicit ActingAs(const Identity& identity);
+  ActingAs(const ActingAs&) = delete;
+  ActingAs& operator=(const ActingAs&) = delete;
+  ~ActingAs();
+
+ private:
+  bool acting_ = false;
+  std::vector<std::uint32_t> own_groups_;
+};
+
+/// For a new child: makes the effect of ActingAs irreversible.
+void give_up_borrowed_rights();
+
+/// Why a user other than root and us could change what `path` leads to; empty if none could.
+std::string why_others_control(const std::string& path);
+
+/// The first symbolic link on the way to `folder` that another user may have planted; empty if there is none.
+std::string planted_link(const std::string& folder);
+
+}  // namespace ais

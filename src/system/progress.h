@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/units.h"
+
+namespace ais {
+
+/// A line on stderr about a step that takes over a second. On a terminal it counts, and is erased at the end.
+class Progress {
+ public:
+  explicit Progress(std::string_view activity) : activity_(activity) {}
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+  ~Progress();
+
+  void update(Seconds waited);
+  /// Draws a bar instead, at once and on a terminal only.
+  void show_bar(double fraction, std::string_view label);
+
+  /// Progress is silent until this is called.
+  static void enable();
+
+ private:
+  void draw(std::string_view line);
+
+  std::string_view activity_;
+  bool shown_ = false;
+};
+
+bool is_terminal(int descriptor);
+
+}  // namespace ais

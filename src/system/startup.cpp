@@ -1,0 +1,57 @@
+#include "system/startup.h"
+
+#include <fcntl.h>
+#include <sys/auxv.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <vector>
+
+#include "base/error.h"
+#include "system/descriptor.h"
+#include "system/files.h"
+
+namespace ais {
+namespace {
+
+constexpr int kDescriptorsNeeded = 20;
+
+void require_descriptors() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < 1024) {
+    limit.rlim_cur = std::min<rlim_t>(limit.rlim_max, 1024);
+    setrlimit(RLIMIT_NOFILE, &limit);
+  }
+  std::vector<Descriptor> spare;
+  while (spare.size() < kDescriptorsNeeded) {
+    if (!spare.emplace_back(dup(STDIN_FILENO))) {
+      throw Refusal(
+          formatted("fewer than {} file descriptors are free; raise the limit: ulimit -n 1024", kDescriptorsNeeded));
+    }
+  }
+}
+
+}  // namespace
+
+void prepare_process() {
+  // Read-only, so that writing to a closed stream still fails and is reported.
+  for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; ++stream) {
+    if (fcntl(stream, F_GETFD) < 0) open("/", O_RDONLY);
+  }
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  std::signal(SIGCHLD, SIG_DFL);
+  sigset_t death;  // left pending, for Child to wait on
+  sigemptyset(&death);
+  sigaddset(&death, SIGCHLD);
+  sigprocmask(SIG_BLOCK, &death, nullptr);
+  require_descriptors();
+}
+
+std::string own_executable() {
+  if (exists("/proc/self/exe")) return "/proc/self/exe";
+  return reinterpret_cast<const char*>(getauxval(AT_EXECFN));  // NOLINT(performance-no-int-to-ptr): it is a pointer
+}
+
+}  // namespace ais

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+namespace ais {
+
+/// Undoes what a careless parent may have left: closed standard streams, an ignored SIGCHLD.
+/// Throws Refusal if too few descriptors are free, since EMFILE would then pass for a fact about the host.
+void prepare_process();
+
+/// A path that runs this program again.
+std::string own_executable();
+
+}  // namespace ais
