@@ -1,0 +1,15 @@
+#pragma once
+
+#include "facts/hardware.h"
+
+namespace ais {
+
+using KfdProperties = std::map<std::string_view, std::uint64_t>;
+
+/// The "name number" lines of a KFD `properties` file. The keys point into `text`.
+KfdProperties parse_kfd_properties(std::string_view text);
+
+/// Reads the KFD topology and opens the device nodes, either of which a wedged driver can block.
+Gpus observe_gpus();
+
+}  // namespace ais

@@ -1,0 +1,69 @@
+#include "hardware/host.h"
+
+#include <sys/utsname.h>
+
+#include "base/lists.h"
+#include "system/files.h"
+#include "system/identity.h"
+
+namespace ais {
+namespace {
+
+Container container_of(const Environment& environment) {
+  const auto is_set = [&](std::string_view name) { return environment.contains(name); };
+  if (is_set("APPTAINER_CONTAINER") || is_set("APPTAINER_NAME") || is_set("SINGULARITY_CONTAINER") ||
+      exists("/.singularity.d")) {
+    return Container::apptainer;
+  }
+  if (is_set("KUBERNETES_SERVICE_HOST") || exists("/var/run/secrets/kubernetes.io")) return Container::kubernetes;
+  if (exists("/run/.containerenv") || variable(environment, "container") == "podman") return Container::podman;
+  return exists("/.dockerenv") ? Container::docker : Container::none;
+}
+
+Environment relevant_variables(const Environment& environment) {
+  constexpr std::array<std::string_view, 7> kRead{"LD_LIBRARY_PATH",
+                                                  "ROCR_VISIBLE_DEVICES",
+                                                  "HIP_VISIBLE_DEVICES",
+                                                  "CUDA_VISIBLE_DEVICES",
+                                                  "VIRTUAL_ENV",
+                                                  "CONDA_PREFIX",
+                                                  "SUDO_USER"};
+  Environment kept;
+  for (const auto& [name, value] : environment) {
+    if (has(kRead, name) || has(kHipFileSwitches, name) || has(kHipFileTunables, name)) {
+      kept[name] = value;
+    } else if (name.starts_with("HIPFILE_")) {
+      kept[name] = "";  // the name may be a typing error; the value is none of our business
+    }
+  }
+  return kept;
+}
+
+void read_cpu(Host& host) {
+  const auto first_processor = read_start("/proc/cpuinfo").value;
+  for (const auto line : split(before(first_processor, "\n\n"), '\n')) {
+    const auto key = trimmed(before(line, ":"));
+    const auto value = trimmed(after(line, ":"));
+    if (key == "vendor_id" || key == "CPU implementer") host.cpu_vendor = value;
+    if (key == "cpu family") host.cpu_family = parse_unsigned(value).value_or(0);
+    if (key == "flags") host.virtual_machine = has(split(value, ' '), "hypervisor");
+  }
+}
+
+}  // namespace
+
+Host observe_host(const Environment& environment) {
+  utsname names{};
+  uname(&names);
+  Host host{.name = names.nodename,
+            .kernel = read_attribute("/proc/sys/kernel/osrelease"),
+            .wsl = exists("/dev/dxg"),
+            .container = container_of(environment),
+            .user = effective_user(),
+            .variables = relevant_variables(environment)};
+  if (host.kernel.empty()) host.kernel = names.release;
+  read_cpu(host);
+  return host;
+}
+
+}  // namespace ais

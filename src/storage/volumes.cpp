@@ -1,0 +1,164 @@
+#include "storage/volumes.h"
+
+#include <array>
+
+#include "base/error.h"
+#include "base/lists.h"
+#include "base/paths.h"
+#include "storage/block_stack.h"
+#include "storage/mount_table.h"
+#include "system/abandonable.h"
+#include "system/files.h"
+
+namespace ais {
+namespace {
+
+/// What can be learnt of a path only by touching it.
+struct Touch {
+  int error = 0;
+  std::string resolved;
+  FileType type = FileType::other;
+  std::string device;
+  std::optional<std::uint32_t> alignment;
+  AIS_RECORD(error, resolved, type, device, alignment)
+};
+
+bool is_remote(const Mount& mount) {
+  constexpr std::array<std::string_view, 11> kRemote{"nfs",  "nfs4",   "lustre", "ceph", "cifs",    "smb3",
+                                                     "gpfs", "beegfs", "wekafs", "9p",   "virtiofs"};
+  return has(kRemote, mount.file_system);
+}
+
+bool has_block_device(const Mount& mount) { return !mount.device.starts_with("0:"); }
+
+bool holds_data(const Mount& mount) {
+  if (is_within(mount.point, "/boot") || mount.file_system == "squashfs") return false;
+  return has_block_device(mount) || is_remote(mount) || mount.file_system == "btrfs" || mount.file_system == "zfs";
+}
+
+/// statx tells the alignment of files only, so a folder answers through one of its own.
+std::optional<std::uint32_t> alignment_in(const std::string& folder, const std::string& device) {
+  for (const auto& name : list_folder(folder, {}, 32).value) {
+    const auto info = file_info(path_in(folder, name), Links::keep);
+    if (info->type == FileType::regular && info->device == device && info->direct_alignment > 0U)
+      return info->direct_alignment;
+  }
+  return std::nullopt;
+}
+
+Touch touch(const std::string& path) {
+  const auto resolved = canonical(path);
+  const auto info = file_info(resolved.value);
+  if (!resolved || !info) return {.error = resolved ? info.error : resolved.error};
+  const bool searchable = info->type == FileType::folder && !info->device.starts_with("0:");
+  return {0, resolved.value, info->type, info->device,
+          searchable ? alignment_in(resolved.value, info->device) : info->direct_alignment};
+}
+
+Volume volume_of(const Mount& mount) {
+  Volume volume{.mount = mount.point, .device = mount.device, .file_system = mount.file_system};
+  for (const auto option : split(mount.options, ',')) {
+    if (option.starts_with("data=") || option.starts_with("proto=")) volume.options.emplace_back(option);
+  }
+  if (has_block_device(mount)) volume.stack = observe_block_stack(mount.device);
+  return volume;
+}
+
+/// For each data volume, the mounts that may stand for it: whole before bound, short before long.
+std::vector<std::vector<const Mount*>> mounts_by_volume(const MountTable& table) {
+  constexpr std::size_t kMostTried = 16;
+  std::map<std::string_view, std::size_t> index_of;
+  std::vector<std::vector<const Mount*>> groups;
+  for (const auto& mount : table.mounts()) {
+    if (!holds_data(mount)) continue;
+    const auto [entry, added] = index_of.emplace(mount.device, groups.size());
+    (added ? groups.emplace_back() : groups[entry->second]).push_back(&mount);
+  }
+  for (auto& group : groups) {
+    std::stable_sort(group.begin(), group.end(), [](const Mount* a, const Mount* b) {
+      return std::pair(a->root != "/", a->point.size()) < std::pair(b->root != "/", b->point.size());
+    });
+    std::vector<const Mount*> visible;
+    for (const auto* mount : group) {
+      if (visible.size() < kMostTried && table.serving(mount->point) == mount) visible.push_back(mount);
+    }
+    group = visible;
+  }
+  return filtered(groups, [](const auto& group) { return !group.empty(); });
+}
+
+/// A container's /etc/hosts is a bind mount of one file, and no place for data.
+Touch touch_first_folder(const std::vector<const Mount*>& mounts) {
+  for (const auto* mount : mounts) {
+    if (!has_block_device(*mount)) return {.resolved = mount->point, .type = FileType::folder};  // may be a dead server
+    auto touched = touch(mount->point);
+    if (touched.type == FileType::folder) return touched;
+    if (touched.error == EACCES && mount->root == "/") return {.resolved = mount->point, .type = FileType::folder};
+  }
+  return {};
+}
+
+std::vector<Volume> data_volumes(const MountTable& table, Seconds timeout) {
+  const auto groups = mounts_by_volume(table);
+  const auto touches = Abandonable<Touch>(groups, touch_first_folder).collect(timeout, "a mounted volume");
+  std::vector<Volume> volumes;
+  for (std::size_t index = 0; index < groups.size(); ++index) {
+    const auto& touched = touches[index];
+    if (touched && touched->type != FileType::folder) continue;
+    auto& volume = volumes.emplace_back(volume_of(*groups[index].front()));
+    volume.unresponsive = !touched;
+    if (!touched) continue;
+    volume.mount = touched->resolved;
+    volume.alignment = touched->alignment;
+  }
+  return volumes;
+}
+
+Volume volume_under(const Touch& path, const MountTable& table) {
+  if (path.type == FileType::block) {
+    return {
+        .mount = path.resolved, .device = path.device, .file_system = "raw", .stack = observe_block_stack(path.device)};
+  }
+  const auto* mount = table.serving(path.resolved);
+  // In a chroot the table can lack the mount, and must not lend the path another's drives.
+  if (mount == nullptr || (has_block_device(*mount) && !path.device.empty() && mount->device != path.device)) {
+    return {.mount = path.resolved, .device = path.device};
+  }
+  return volume_of(*mount);
+}
+
+void add_path(Storage& storage, const std::string& given, const MountTable& table, Seconds timeout) {
+  // A remote path is judged by its mount options, so a dead server is not worth the whole deadline.
+  const auto apparent = normalized(absolute(given));
+  if (const auto* mount = table.serving(apparent); mount != nullptr && is_remote(*mount))
+    timeout = std::min(timeout, Seconds{2});
+  const auto answer = abandonably(timeout, given, [&] { return touch(given); });
+  const auto touched = answer.value_or(Touch{.resolved = apparent, .type = FileType::folder});
+  if (touched.error != 0) throw Refusal(formatted("--path {}: {}", given, errno_text(touched.error)));
+  if (touched.type == FileType::fifo || touched.type == FileType::other) {
+    throw Refusal(formatted("--path {}: not a folder, file or block device", given));
+  }
+  auto volume = volume_under(touched, table);
+  volume.unresponsive = !answer;
+  auto* listed = first(storage.volumes, [&](const Volume& other) {
+    return other.device == volume.device && other.file_system == volume.file_system &&
+           other.unresponsive == volume.unresponsive;
+  });
+  if (listed == nullptr) listed = &storage.volumes.emplace_back(std::move(volume));
+  if (touched.alignment > 0U) listed->alignment = touched.alignment;
+  storage.paths.push_back(
+      {given, touched.resolved, static_cast<std::size_t>(listed - storage.volumes.data()), touched.alignment == 0U});
+}
+
+}  // namespace
+
+Storage observe_storage(const Strings& paths, Seconds timeout) {
+  const auto text = read_file("/proc/self/mountinfo");
+  const MountTable table(parse_mountinfo(text.value));
+  Storage storage{.mount_table_error = text && table.mounts().empty() ? ENODATA : text.error,
+                  .volumes = data_volumes(table, timeout)};
+  for (const auto& path : paths) add_path(storage, path, table, timeout);
+  return storage;
+}
+
+}  // namespace ais
