@@ -1,0 +1,40 @@
+#pragma once
+
+#include <memory>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "system/scratch_folder.h"
+
+namespace ais {
+
+/// The files that some arguments stand for: each file itself, and the native code in each folder and wheel.
+class Inputs {
+ public:
+  /// Throws Refusal for an argument that cannot be used.
+  Inputs(const Strings& arguments, const Environment& environment, Seconds timeout);
+
+  [[nodiscard]] const Strings& files() const { return files_; }
+  [[nodiscard]] const Strings& unreadable_folders() const { return unreadable_folders_; }
+  /// Names an unpacked file by its wheel, as in /dist/pkg.whl/pkg/ext.so.
+  [[nodiscard]] std::string as_shown(std::string text) const;
+
+ private:
+  void add_folder(const std::string& folder, int depth);
+
+  Strings files_;
+  Strings unreadable_folders_;
+  std::unique_ptr<ScratchFolder> scratch_;
+  std::vector<std::pair<std::string, std::string>> wheel_by_folder_;
+};
+
+/// Throws Refusal unless `path` leads to something within the deadline.
+void require_present(const std::string& path, Seconds timeout);
+
+/// For a virtual or conda environment's folder or its python: the environment. Empty for anything else.
+std::string python_environment_of(const std::string& path);
+
+/// The libraries through which that environment's wheels bring their own HIP and hipFile.
+Strings bundled_rocm(const std::string& python_environment);
+
+}  // namespace ais

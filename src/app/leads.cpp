@@ -1,0 +1,204 @@
+#include "app/leads.h"
+
+#include <set>
+#include <unordered_map>
+
+#include "base/lists.h"
+#include "base/paths.h"
+#include "base/symbols.h"
+#include "facts/rocm_names.h"
+#include "loader/search_folders.h"
+#include "rocm/places.h"
+#include "system/abandonable.h"
+#include "system/files.h"
+
+namespace ais {
+namespace {
+
+constexpr std::size_t kMostLeads = 6;
+
+std::string site_packages_above(const std::string& path) {
+  const auto end = path.rfind("-packages/");
+  return end == std::string::npos ? "" : path.substr(0, end + 9);
+}
+
+Strings runpath_folders(const std::string& file) {
+  return mapped(inspect_elf(file).runpaths, [&](const std::string& folder) { return expand_origin(folder, file); });
+}
+
+Strings folders_near(const std::string& file) {
+  const auto folder = folder_of(file);
+  auto folders = runpath_folders(file);
+  folders.push_back(folder);
+  for (const char* pattern : {"lib*", "../lib*"}) append(folders, glob_in(folder, pattern));
+  if (const auto site = site_packages_above(file); !site.empty()) {
+    append(folders, wheel_folders(site));
+    for (const char* pattern : {"*", "*/*/lib"}) append(folders, glob_in(site, pattern));
+  }
+  return folders;
+}
+
+/// The libraries in every place where one might be expected, nearest first.
+class HostLibraries {
+ public:
+  HostLibraries(const std::vector<Fault>& faults, const LeadSources& sources, const Environment& environment) {
+    std::set<std::string> visited;
+    for (const auto& fault : faults) {
+      if (visited.insert(fault.file).second) add(folders_near(fault.file));
+    }
+    add(mapped(sources.files, folder_of));
+    for (const auto& place : known_places(environment, sources.prefixes)) {
+      add(library_folders(place));
+      if (place.kind != PlaceKind::prefix) continue;
+      for (const auto& sibling : versions_of(versionless(normalized(place.path))))
+        add(library_folders({PlaceKind::prefix, sibling}));
+    }
+    add(configured_);
+    add(mapped(cached_libraries(), folder_of));
+    for (const char* pattern : {"opt/*/lib*", "usr/local/*/lib*"}) add(glob_in("/", pattern));
+    for (const auto& folder : default_folders()) system_.push_back(canonical_or_same(folder));
+  }
+
+  [[nodiscard]] const Strings& files() const { return files_; }
+  [[nodiscard]] bool is_configured(const std::string& file) const { return has(configured_, folder_of(file)); }
+  [[nodiscard]] bool is_in_system_folder(const std::string& file) const { return has(system_, folder_of(file)); }
+
+  const ElfFile& elf(const std::string& file) {
+    const auto [entry, added] = inspected_.try_emplace(file);
+    if (added) entry->second = inspect_elf(file);
+    return entry->second;
+  }
+
+ private:
+  void add(const Strings& folders) {
+    for (const auto& given : folders) {
+      if (!given_.insert(given).second) continue;
+      const auto folder = canonical(given);
+      if (!folder || !folders_.insert(folder.value).second) continue;
+      for (const auto& name : list_folder(folder.value, is_library_name).value)
+        files_.push_back(path_in(folder.value, name));
+    }
+  }
+
+  Strings configured_ = configured_folders();
+  Strings system_;
+  Strings files_;
+  std::set<std::string> given_;
+  std::set<std::string> folders_;
+  std::unordered_map<std::string, ElfFile> inspected_;
+};
+
+void add_lead(Fault& fault, Lead lead) {
+  const auto file = canonical_or_same(lead.path);
+  const bool known = any(fault.leads, [&](const Lead& other) {
+    return other.kind == lead.kind && other.detail == lead.detail && canonical_or_same(other.path) == file;
+  });
+  if (!known && fault.leads.size() < kMostLeads) fault.leads.push_back(std::move(lead));
+}
+
+void find_library(Fault& fault, HostLibraries& library) {
+  const auto wanted = file_name(fault.name);
+  const auto stem = library_stem(wanted);
+  for (const auto& file : library.files()) {
+    if (file_name(file) != wanted) continue;
+    if (const auto& elf = library.elf(file); elf.kind != ElfKind::library) {
+      add_lead(fault, {LeadKind::unusable, file, exists(file) ? elf.problem : "is a dangling link"});
+    } else if (library.is_configured(file)) {
+      add_lead(fault, {LeadKind::stale_cache, file});
+    } else {
+      add_lead(fault, {site_packages_above(file).empty() ? LeadKind::unsearched : LeadKind::sibling_wheel, file});
+    }
+  }
+  if (any(fault.leads, [](const Lead& lead) { return lead.kind != LeadKind::unusable; })) return;
+  for (const auto& file : library.files()) {
+    const bool related = library_stem(file) == stem;
+    if (file_name(file) == wanted || (!related && library.is_in_system_folder(file))) continue;
+    const auto& elf = library.elf(file);
+    if (elf.soname == wanted) {
+      add_lead(fault, {LeadKind::misnamed, file});
+    } else if (related && elf.kind == ElfKind::library) {
+      add_lead(fault,
+               {LeadKind::other_version, canonical_or_same(file), elf.soname.empty() ? file_name(file) : elf.soname});
+    }
+  }
+}
+
+void find_version(Fault& fault, HostLibraries& library) {
+  const auto family = fault.name.substr(0, fault.name.rfind('_') + 1);
+  const auto number = [&](const std::string& version) { return version_numbers(version.substr(family.size())); };
+  for (const auto& version : symbol_versions(fault.winner.path).defined) {
+    if (!family.empty() && version.starts_with(family) &&
+        (fault.version.empty() || number(version) > number(fault.version)))
+      fault.version = version;
+  }
+  for (const auto& file : library.files()) {
+    if (file_name(file) == fault.winner.name && has(symbol_versions(file).defined, fault.name))
+      add_lead(fault, {LeadKind::provider, file});
+  }
+}
+
+using FaultsByName = std::unordered_multimap<std::string, Fault*>;
+
+void find_near_symbols(const std::vector<Fault*>& faults, const std::vector<Trace>& traces) {
+  std::map<std::string, FaultsByName> wanted_from;
+  for (const auto& trace : traces) {
+    for (auto* fault : faults) {
+      if (fault->chain.front() != trace.path) continue;
+      const auto name = bare_name(fault->name);
+      for (const auto& library : trace.libraries) wanted_from[library.path].emplace(name, fault);
+    }
+  }
+  for (const auto& entry : wanted_from) {
+    for_each_dynamic_symbol(entry.first, [&](std::string_view symbol, SymbolRole role) {
+      if (role != SymbolRole::exported) return;
+      auto [match, end] = entry.second.equal_range(bare_name(symbol));
+      for (; match != end; ++match) add_lead(*match->second, {LeadKind::near_symbol, entry.first, std::string(symbol)});
+    });
+  }
+}
+
+void find_providers(const std::vector<Fault*>& faults, const HostLibraries& library) {
+  std::unordered_multimap<std::string_view, Fault*> wanted;
+  for (auto* fault : faults) wanted.emplace(fault->name, fault);
+  std::set<std::string> seen;
+  for (const auto& file : library.files()) {
+    const auto real = canonical_or_same(file);
+    if (!seen.insert(real).second) continue;
+    for_each_dynamic_symbol(real, [&](std::string_view symbol, SymbolRole role) {
+      auto [match, end] = wanted.equal_range(symbol);
+      for (; role == SymbolRole::exported && match != end; ++match) {
+        if (real != match->second->winner.path)
+          add_lead(*match->second, {LeadKind::provider, real, inspect_elf(real).soname});
+      }
+    });
+  }
+}
+
+std::vector<Fault> search(std::vector<Fault> faults, const std::vector<Trace>& traces, const LeadSources& sources,
+                          const Environment& environment) {
+  HostLibraries library(faults, sources, environment);
+  std::vector<Fault*> symbols;
+  for (auto& fault : faults) {
+    if (fault.kind == FaultKind::undefined_symbol) symbols.push_back(&fault);
+    if (fault.kind == FaultKind::missing_version) find_version(fault, library);
+    if (fault.kind != FaultKind::missing_library) continue;
+    find_library(fault, library);
+    fault.dead_runpaths = filtered(runpath_folders(fault.file), std::not_fn(exists));
+  }
+  if (symbols.empty()) return faults;
+  find_near_symbols(symbols, traces);
+  find_providers(symbols, library);
+  return faults;
+}
+
+}  // namespace
+
+std::vector<Fault> with_leads(const std::vector<Fault>& faults, const std::vector<Trace>& traces,
+                              const LeadSources& sources, const Tracer& tracer) {
+  if (faults.empty()) return faults;
+  const auto explained = abandonably(tracer.timeout(), "the search for what is missing",
+                                     [&] { return search(faults, traces, sources, tracer.environment()); });
+  return explained.value_or(faults);
+}
+
+}  // namespace ais

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "base/text.h"
+#include "base/units.h"
+
+namespace ais {
+
+constexpr std::uint64_t kMaxWheelBytes = 64 * kGiB;
+constexpr std::uint64_t kMaxWheelMembers = 500'000;
+
+/// Unpacks the ELF files and libraries of a wheel into `folder`, laid out as pip would. Throws Refusal.
+void unpack_native_code(const std::string& wheel, const std::string& folder);
+
+}  // namespace ais

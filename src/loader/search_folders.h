@@ -1,0 +1,16 @@
+#pragma once
+
+#include "base/text.h"
+#include "system/environment.h"
+
+// Where the loader may look. These only guide our own searches: the real loader says what wins.
+namespace ais {
+
+Strings library_path_folders(const Environment& environment);
+Strings default_folders();
+/// The files that /etc/ld.so.cache names.
+Strings cached_libraries();
+/// The folders that /etc/ld.so.conf names, which count only once ldconfig has run.
+Strings configured_folders();
+
+}  // namespace ais

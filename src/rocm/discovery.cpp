@@ -1,0 +1,161 @@
+#include "rocm/discovery.h"
+
+#include <numeric>
+#include <set>
+
+#include "base/lists.h"
+#include "base/paths.h"
+#include "facts/rocm_names.h"
+#include "loader/elf.h"
+#include "system/files.h"
+
+namespace ais {
+namespace {
+
+Strings rocm_names_in(const std::string& folder) {
+  return list_folder(folder, [](std::string_view name) { return rocm_part(name) != RocmPart::none; }).value;
+}
+
+Finding static_signs(const std::string& path, const std::string& soname) {
+  bool imports_ais = false;
+  bool is_hip = false;
+  for_each_dynamic_symbol(path, [&](std::string_view name, SymbolRole role) {
+    imports_ais |= name == "hsa_amd_ais_file_read";
+    is_hip |= name == "hipRuntimeGetVersion" && role == SymbolRole::exported;
+  });
+  // AIS came with HIP 7, and searching the 25 MB of each older runtime is what a site with many would wait for.
+  const auto major = version_numbers(version_in_name(soname)).front();
+  if (!imports_ais && major > 0 && major < 7)
+    return {Answer::no, "the file is older than HIP 7 and imports no AIS call from HSA"};
+  if (!holds_strings(path, {"hipAmdFileRead", "hipAmdFileWrite"})) {
+    return {Answer::no,
+            is_hip ? "the file does not name hipAmdFileRead and hipAmdFileWrite" : "the file is no HIP runtime"};
+  }
+  return {Answer::yes, formatted("the file names hipAmdFileRead and hipAmdFileWrite{}",
+                                 imports_ais ? ", and imports hsa_amd_ais_file_read" : "")};
+}
+
+Runtime describe_runtime(const std::string& path, const std::string& found_by, const Strings& neighbours) {
+  const auto elf = inspect_elf(path);
+  Runtime runtime{.path = path,
+                  .version = version_in_name(path),
+                  .soname = elf.soname,
+                  .found_by = found_by,
+                  .problem = elf.problem};
+  if (runtime.version.empty()) runtime.version = version_in_name(elf.soname);
+  runtime.has_soname_link = elf.soname.empty() || has(neighbours, elf.soname);
+  runtime.static_signs =
+      elf.problem.empty() ? static_signs(path, elf.soname) : Finding{Answer::unknown, "the file " + elf.problem};
+  for (const auto& name : neighbours) {
+    // Of the names of one part, the last is the longest and tells its version.
+    if (!runtime.parts.empty() && library_stem(runtime.parts.back()) == library_stem(name)) runtime.parts.pop_back();
+    if (rocm_part(name) != RocmPart::hip) runtime.parts.push_back(name);
+  }
+  return runtime;
+}
+
+/// Lives in the child process, and remembers from one place to the next what it has been through.
+class Scanner {
+ public:
+  Installs scan(const Place& place) {
+    Installs found;
+    for (const auto& folder : library_folders(place)) scan_folder(folder, place.found_by, found);
+    auto& prefixes = prefixes_[place.path];
+    if (place.kind == PlaceKind::prefix) prefixes.push_back(prefix_of(normalized(absolute(place.path))));
+    for (const auto& runtime : found.runtimes) prefixes.push_back(prefix_of(folder_of(runtime.path)));
+    return found;
+  }
+
+  Installs scan_beside(const Place& place) {
+    Installs found;
+    for (const auto& prefix : prefixes_[place.path]) {
+      const auto family = versionless(prefix);
+      if (family.empty() || !families_.insert(family).second) continue;
+      for (const auto& sibling : versions_of(family)) {
+        for (const auto& folder : library_folders({PlaceKind::prefix, sibling}))
+          scan_folder(folder, "beside " + prefix, found);
+      }
+    }
+    return found;
+  }
+
+ private:
+  void scan_folder(const std::string& given, const std::string& found_by, Installs& found) {
+    const auto folder = canonical(given);
+    if (!folder || !folders_.insert(folder.value).second) return;
+    const auto names = rocm_names_in(folder.value);
+    // Backwards, so that of several copies the one with the fullest name is kept.
+    std::for_each(names.rbegin(), names.rend(), [&](const std::string& name) {
+      const auto path = path_in(folder.value, name);
+      const auto info = file_info(path);
+      if (!info) found.dangling_links.push_back(formatted("{} -> {}", path, link_target(path)));
+      if (info->type == FileType::fifo) found.fifos.push_back(path);
+      if (info->type != FileType::regular) return;
+      if (name == kHipFileName) found.hipfiles.push_back(path);
+      if (rocm_part(name) != RocmPart::hip) return;
+      if (name.starts_with(kHipName) && parse_unsigned(after(name, ".so."))) found.hip_names.push_back(name);
+      if (!files_.emplace(info->device, info->inode).second) return;
+      const auto file = canonical_or_same(path);
+      if (any(found.runtimes, [&](const Runtime& runtime) { return is_same_runtime(runtime.path, file); })) return;
+      found.runtimes.push_back(folder_of(file) == folder.value ? describe_runtime(file, found_by, names)
+                                                               : inspect_runtime(file, found_by));
+    });
+  }
+
+  std::set<std::string> folders_;
+  std::set<std::string> families_;
+  std::set<std::pair<std::string, std::uint64_t>> files_;
+  std::map<std::string, Strings> prefixes_;
+};
+
+std::vector<std::size_t> numbers_below(std::size_t count) {
+  std::vector<std::size_t> numbers(count);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  return numbers;
+}
+
+}  // namespace
+
+Runtime inspect_runtime(const std::string& path, const std::string& found_by) {
+  return describe_runtime(path, found_by, rocm_names_in(folder_of(path)));
+}
+
+bool is_same_runtime(const std::string& one, const std::string& other) {
+  if (one == other) return true;
+  const auto a = file_info(one);
+  const auto b = file_info(other);
+  if (!a || !b || a->size != b->size) return false;
+  return (a->device == b->device && a->inode == b->inode) || one.starts_with(other + ".") ||
+         other.starts_with(one + ".");
+}
+
+// The versions beside each place are jobs of their own, so that a dead mount there loses nothing else.
+Discovery::Discovery(std::vector<Place> places)
+    : places_(std::move(places)),
+      scans_(numbers_below(2 * places_.size()), [this, scanner = std::make_shared<Scanner>()](std::size_t job) {
+        const auto& place = places_[job % places_.size()];
+        return job < places_.size() ? scanner->scan(place) : scanner->scan_beside(place);
+      }) {}
+
+Installs Discovery::collect(Seconds timeout) {
+  Installs merged;
+  const auto scans = scans_.collect(timeout, "the search for ROCm installs");
+  for (std::size_t job = 0; job < scans.size(); ++job) {
+    const auto& scan = scans[job];
+    if (!scan) {
+      add_once(merged.unresponsive_places,
+               (job < places_.size() ? "" : "beside ") + places_[job % places_.size()].path);
+      continue;
+    }
+    for (const auto& runtime : scan->runtimes) {
+      if (!any(merged.runtimes, [&](const Runtime& known) { return known.path == runtime.path; }))
+        merged.runtimes.push_back(runtime);
+    }
+    for (const auto list : {&Installs::hip_names, &Installs::hipfiles, &Installs::dangling_links, &Installs::fifos}) {
+      for (const auto& item : *scan.*list) add_once(merged.*list, item);
+    }
+  }
+  return merged;
+}
+
+}  // namespace ais

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "facts/software.h"
+#include "rocm/places.h"
+#include "system/abandonable.h"
+
+namespace ais {
+
+/// The ROCm libraries in some folders.
+struct Installs {
+  std::vector<Runtime> runtimes;
+  Strings hip_names;  ///< the names, such as libamdhip64.so.7, by which a program could ask for them
+  Strings hipfiles;
+  Strings dangling_links;
+  Strings fifos;  ///< named like a library, so the loader would block on them
+  Strings unresponsive_places;
+  AIS_RECORD(runtimes, hip_names, hipfiles, dangling_links, fifos, unresponsive_places)
+};
+
+/// Searches every known place and the versions beside it, in the background, and loads nothing.
+class Discovery {
+ public:
+  explicit Discovery(std::vector<Place> places);
+  /// Each file once.
+  Installs collect(Seconds timeout);
+
+ private:
+  std::vector<Place> places_;
+  Abandonable<Installs> scans_;
+};
+
+/// What can be said of a runtime from its file and folder.
+Runtime inspect_runtime(const std::string& path, const std::string& found_by);
+
+/// Whether two paths name one runtime: package managers copy a library where they cannot link it.
+bool is_same_runtime(const std::string& one, const std::string& other);
+
+}  // namespace ais

@@ -1,0 +1,93 @@
+#include "rocm/places.h"
+
+#include "base/lists.h"
+#include "base/paths.h"
+#include "facts/rocm_names.h"
+#include "loader/loader_log.h"
+#include "loader/search_folders.h"
+#include "system/files.h"
+
+namespace ais {
+namespace {
+
+Strings prefix_folders(const std::string& prefix) {
+  Strings folders;
+  // The prefix itself too, because people give the lib folder for it.
+  for (const auto& name : list_folder(prefix).value) {
+    if (name == "lib" || name == "lib64") folders.push_back(path_in(prefix, name));
+    if (name == "lib" && (is_within(prefix, "/usr") || prefix.ends_with("/usr")))
+      append(folders, glob_in(prefix, "lib/*-linux-gnu"));
+    if (name == "hip" || name.starts_with("core")) append(folders, glob_in(path_in(prefix, name), "lib"));
+    if (rocm_part(name) != RocmPart::none) add_once(folders, prefix);
+  }
+  return folders;
+}
+
+}  // namespace
+
+std::vector<Place> known_places(const Environment& environment, const Strings& prefixes) {
+  std::vector<Place> places;
+  const auto add = [&](PlaceKind kind, const std::string& path, std::string_view found_by) {
+    const bool known = any(places, [&](const Place& place) { return place.path == path && place.kind == kind; });
+    if (!path.empty() && !known) places.push_back({kind, path, std::string(found_by)});
+  };
+  for (const auto& folder : library_path_folders(environment)) add(PlaceKind::folder, folder, kRuleLibraryPath);
+  for (const auto& path : cached_libraries()) {
+    if (rocm_part(path) != RocmPart::none) add(PlaceKind::folder, folder_of(path), kRuleCache);
+  }
+  for (const auto& folder : default_folders()) add(PlaceKind::folder, folder, kRuleDefault);
+  for (const char* name : {"ROCM_PATH", "ROCM_HOME", "ROCM_ROOT", "HIP_PATH"})
+    add(PlaceKind::prefix, variable(environment, name), name);
+  for (const auto& prefix : prefixes) add(PlaceKind::prefix, prefix, "--prefix");
+  for (const char* name : {"VIRTUAL_ENV", "CONDA_PREFIX"})
+    add(PlaceKind::python_environment, variable(environment, name), name);
+  add(PlaceKind::opt, "/opt", "/opt/rocm*");
+  for (const char* folder : {"/usr/local/lib", "/usr/local/lib64"}) add(PlaceKind::folder, folder, "/usr/local");
+  return places;
+}
+
+Strings site_packages_of(const std::string& python_environment) {
+  return glob_in(python_environment, "lib*/python*/*-packages");
+}
+
+Strings wheel_folders(const std::string& site_packages) {
+  auto folders = glob_in(site_packages, "*/lib");
+  append(folders, glob_in(site_packages, "*.libs"));
+  append(folders, glob_in(site_packages, "_rocm_sdk*/lib/*/lib"));
+  return folders;
+}
+
+Strings library_folders(const Place& place) {
+  if (place.kind == PlaceKind::folder) return {place.path};
+  Strings folders;
+  for (const auto& prefix : place.kind == PlaceKind::opt ? glob_in(place.path, "rocm*") : Strings{place.path}) {
+    append(folders, prefix_folders(prefix));
+  }
+  if (place.kind == PlaceKind::python_environment) {
+    for (const auto& site : site_packages_of(place.path)) append(folders, wheel_folders(site));
+  }
+  return folders;
+}
+
+std::string versionless(const std::string& prefix) {
+  const auto parent = folder_of(prefix);
+  if (prefix == "/usr" || prefix == "/" || parent == "/nix/store" || parent.ends_with("-packages")) return {};
+  const auto name = file_name(prefix);
+  auto stem = name.substr(0, name.find_first_of("0123456789"));
+  if (stem.ends_with('-') || stem.ends_with('_')) stem.pop_back();
+  return path_in(parent, stem);
+}
+
+Strings versions_of(const std::string& versionless_prefix) {
+  const auto parent = folder_of(versionless_prefix);
+  const auto stem = file_name(versionless_prefix);
+  const auto is_version = [&](std::string_view name) {
+    return stem.empty() ? std::isdigit(static_cast<unsigned char>(name[0])) != 0 : name.starts_with(stem);
+  };
+  constexpr std::size_t kMostVersions = 256;
+  const auto paths = mapped(list_folder(parent, is_version, kMostVersions).value,
+                            [&](const std::string& name) { return path_in(parent, name); });
+  return filtered(paths, std::not_fn(is_unmounted_automount));
+}
+
+}  // namespace ais

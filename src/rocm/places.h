@@ -1,0 +1,32 @@
+#pragma once
+
+#include "base/text.h"
+#include "system/environment.h"
+
+namespace ais {
+
+enum class PlaceKind : std::uint8_t { folder, prefix, python_environment, opt };
+
+/// Somewhere that ROCm may be installed.
+struct Place {
+  PlaceKind kind = PlaceKind::folder;
+  std::string path;
+  std::string found_by;
+};
+
+/// Touches none of the places, any of which may be on a dead mount.
+std::vector<Place> known_places(const Environment& environment, const Strings& prefixes);
+
+/// The folders of a place that may hold libraries.
+Strings library_folders(const Place& place);
+
+/// The folders in which wheels keep libraries, below a site-packages folder.
+Strings wheel_folders(const std::string& site_packages);
+Strings site_packages_of(const std::string& python_environment);
+
+/// What versions of one install share: /apps/rocm for /apps/rocm-5.1.0. Empty for a system folder.
+std::string versionless(const std::string& prefix);
+/// The prefixes that a result of versionless() stands for.
+Strings versions_of(const std::string& versionless_prefix);
+
+}  // namespace ais
