@@ -1,0 +1,58 @@
+#pragma once
+
+#include "base/codec.h"
+#include "loader/loader_log.h"
+#include "system/child.h"
+#include "worker/messages.h"
+
+namespace ais {
+
+/// Our end of a worker: this program again, in the only process where vendor code runs.
+class Worker {
+ public:
+  Worker(const Environment& environment, Seconds timeout);
+
+  template <class Request>
+  void send(const Request& request) {
+    child_.send(formatted("{} {}", Request::kVerb, to_json(request)));
+  }
+
+  /// Nothing once the worker has crashed or hung; mishap() then tells where.
+  template <class Reply>
+  std::optional<Reply> receive() {
+    const auto line = next_reply();
+    try {
+      if (line) return std::make_optional(from_json<Reply>(*line));
+    } catch (const JsonError&) {
+      give_up("sent an answer that makes no sense");
+    }
+    return std::nullopt;
+  }
+
+  template <class Request>
+  std::optional<typename Request::Reply> call(const Request& request) {
+    send(request);
+    return receive<typename Request::Reply>();
+  }
+
+  void set_timeout(Seconds timeout) { timeout_ = timeout; }
+  /// Hands each step to `listener` instead of showing it as the progress line.
+  void on_step(std::function<void(std::string_view)> listener) { listener_ = std::move(listener); }
+  [[nodiscard]] const std::optional<Mishap>& mishap() const { return mishap_; }
+  /// Every library search in the worker so far.
+  const std::vector<Search>& searches();
+
+ private:
+  std::optional<std::string> next_reply();
+  void give_up(const std::string& ending);
+
+  Child child_;
+  Seconds timeout_;
+  std::string step_ = "the worker's start";
+  std::function<void(std::string_view)> listener_;
+  std::vector<Search> searches_;
+  std::string last_words_;
+  std::optional<Mishap> mishap_;
+};
+
+}  // namespace ais

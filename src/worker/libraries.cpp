@@ -1,0 +1,168 @@
+#include "worker/libraries.h"
+
+#include <dlfcn.h>
+#include <link.h>
+
+#include <array>
+#include <cstdlib>
+
+#include "base/lists.h"
+#include "system/files.h"
+#include "system/scratch_folder.h"
+#include "worker/channel.h"
+
+namespace ais {
+namespace {
+
+constexpr int kMostDevices = 1024;
+
+std::string loader_error() {
+  const char* error = dlerror();
+  return error != nullptr ? error : "";
+}
+
+std::string path_of(void* handle) {
+  link_map* map = nullptr;
+  return dlinfo(handle, RTLD_DI_LINKMAP, static_cast<void*>(&map)) == 0 ? canonical_or_same(map->l_name) : "";
+}
+
+class Library {
+ public:
+  explicit Library(const LibraryChoice& choice) {
+    for (const auto& dependency : choice.dependencies) {
+      announce("dlopen of " + dependency);
+      dlopen(dependency.c_str(), RTLD_LAZY);  // if that matters, the load below says so
+    }
+    announce("dlopen of " + choice.name);
+    // Lazily, a shadowed HSA library would fail only at the first read.
+    handle_ = dlopen(choice.name.c_str(), RTLD_NOW);
+    if (handle_ == nullptr) error_ = loader_error();
+  }
+
+  template <class Function>
+  void bind_if_present(Function& function, const char* name) const {
+    function = reinterpret_cast<Function>(dlsym(handle_, name));
+  }
+
+  template <class Function>
+  void bind(Function& function, const char* name) {
+    bind_if_present(function, name);
+    if (function == nullptr) missing_.emplace_back(name);
+  }
+
+  [[nodiscard]] void* handle() const { return handle_; }
+  [[nodiscard]] const std::string& error() const { return error_; }
+  [[nodiscard]] const Strings& missing() const { return missing_; }
+
+ private:
+  void* handle_ = nullptr;
+  std::string error_;
+  Strings missing_;
+};
+
+/// HIP compiles kernels for its first copy, and crashes if it has nowhere to do so.
+void secure_temporary_folder(HipLoad& load) {
+  announce("the test of TMPDIR");
+  const auto environment = own_environment();
+  auto usual = std::string("/tmp");
+  for (const char* name : {"TEMPDIR", "TEMP", "TMP", "TMPDIR"}) {  // LLVM's order, backwards
+    if (environment.contains(name) && !variable(environment, name).empty()) usual = variable(environment, name);
+  }
+  if (can_write_in(usual) && free_bytes(usual) > 0) return;
+  load.unwritable_tmpdir = usual;
+  load.substitute_tmpdir = writable_temporary_folder({});
+  if (!load.substitute_tmpdir.empty()) setenv("TMPDIR", load.substitute_tmpdir.c_str(), 1);
+}
+
+Lookup look_up(Hip& hip, const char* function) {
+  announce(formatted("hipGetProcAddress({})", function));
+  void* pointer = nullptr;
+  auto status = vendor::QueryResult::not_found;
+  const auto code = hip.proc_address(function, &pointer, hip.version, 0, &status);
+  Lookup lookup{function, static_cast<int>(code), static_cast<int>(status), pointer != nullptr};
+  if (lookup.found() && lookup.function == "hipAmdFileRead")
+    hip.file_read = reinterpret_cast<vendor::AmdFileRead>(pointer);
+  return lookup;
+}
+
+}  // namespace
+
+FindRequest::Reply find_libraries(const FindRequest& request) {
+  return mapped(request.names, [](const std::string& name) {
+    announce("the loader's search for " + name);
+    void* preloaded = dlopen(name.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+    return preloaded != nullptr ? FindRequest::Result{"", path_of(preloaded)} : FindRequest::Result{loader_error()};
+  });
+}
+
+HipLoad load_hip(const LibraryChoice& choice, Hip& hip) {
+  HipLoad load;
+  secure_temporary_folder(load);
+  Library library(choice);
+  load.error = library.error();
+  if (library.handle() == nullptr) return load;
+  load.path = path_of(library.handle());
+  // hipGetProcAddress would look these up in whichever libamdhip64.so the loader finds.
+  decltype(&hipRuntimeGetVersion) runtime_version = nullptr;
+  library.bind(runtime_version, "hipRuntimeGetVersion");
+  library.bind(hip.init, "hipInit");
+  library.bind(hip.device_count, "hipGetDeviceCount");
+  library.bind(hip.bus_id, "hipDeviceGetPCIBusId");
+  library.bind(hip.set_device, "hipSetDevice");
+  library.bind(hip.allocate, "hipMalloc");
+  library.bind(hip.free, "hipFree");
+  library.bind(hip.copy, "hipMemcpy");
+  library.bind_if_present(hip.allocate_pinned, "hipHostMalloc");
+  library.bind_if_present(hip.free_pinned, "hipHostFree");
+  library.bind_if_present(hip.proc_address, "hipGetProcAddress");
+  load.missing_functions = library.missing();
+  hip.usable = load.missing_functions.empty();
+  announce("hipRuntimeGetVersion");
+  if (runtime_version != nullptr && runtime_version(&hip.version) == hipSuccess) load.version = hip.version;
+  return load;
+}
+
+HipStart start_hip(Hip& hip) {
+  announce("hipInit");
+  HipStart start{static_cast<int>(hip.init(0)), hip.proc_address != nullptr};
+  if (start.code != 0) return start;
+  announce("hipGetDeviceCount");
+  int count = 0;
+  start.code = static_cast<int>(hip.device_count(&count));
+  if (start.code == 0 && count == 0) start.code = hipErrorNoDevice;
+  if (start.code != 0) return start;
+  announce("hipDeviceGetPCIBusId");
+  for (int index = 0; index < std::min(count, kMostDevices); ++index) {
+    std::array<char, 64> address{};
+    start.devices.push_back(
+        hip.bus_id(address.data(), address.size() - 1, index) == hipSuccess ? lowered(address.data()) : "");
+  }
+  if (start.has_proc_address) start.lookups = {look_up(hip, "hipAmdFileRead"), look_up(hip, "hipAmdFileWrite")};
+  return start;
+}
+
+HipFileLoad load_hipfile(const LibraryChoice& choice, HipFileApi& api) {
+  Library library(choice);
+  if (library.handle() == nullptr) return {.error = library.error()};
+  void (*unused)() = nullptr;
+  library.bind(api.register_handle, "hipFileHandleRegister");
+  library.bind(api.deregister_handle, "hipFileHandleDeregister");
+  library.bind(api.register_buffer, "hipFileBufRegister");
+  library.bind(api.deregister_buffer, "hipFileBufDeregister");
+  library.bind(api.read, "hipFileRead");
+  library.bind(unused, "hipFileWrite");
+  library.bind(api.driver_open, "hipFileDriverOpen");
+  library.bind(unused, "hipFileDriverClose");
+  HipFileLoad load{.missing_functions = library.missing()};
+  vendor::HipFileGetVersion get_version = nullptr;
+  library.bind_if_present(get_version, "hipFileGetVersion");
+  announce("hipFileGetVersion");
+  unsigned major = 0;
+  unsigned minor = 0;
+  unsigned patch = 0;
+  if (get_version != nullptr && get_version(&major, &minor, &patch).error == 0)
+    load.version = formatted("{}.{}.{}", major, minor, patch);
+  return load;
+}
+
+}  // namespace ais

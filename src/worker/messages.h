@@ -1,0 +1,97 @@
+#pragma once
+
+#include "facts/reads.h"
+#include "facts/software.h"
+
+// A request is a line of "verb JSON". The worker answers with "step TEXT" before each call that can hang or crash,
+// and with "reply JSON".
+namespace ais {
+
+constexpr std::string_view kWorkerFlag = "--internal-worker";
+constexpr std::string_view kStepTag = "step ";
+constexpr std::string_view kReplyTag = "reply ";
+
+/// Makes the loader search for each name, without loading anything.
+struct FindRequest {
+  static constexpr std::string_view kVerb = "find";
+  struct Result {
+    std::string error;
+    std::string preloaded_path;
+    AIS_RECORD(error, preloaded_path)
+  };
+  using Reply = std::vector<Result>;
+  Strings names;
+  AIS_RECORD(names)
+};
+
+/// A library by name or path, and the files to load first so that it gets the dependencies its program would.
+struct LibraryChoice {
+  std::string name;
+  Strings dependencies;
+  AIS_RECORD(name, dependencies)
+};
+
+/// Has a second reply, of type Started, so that a crash in hipInit does not lose the first.
+struct LoadHipRequest {
+  static constexpr std::string_view kVerb = "load-hip";
+  using Reply = HipLoad;
+  using Started = std::optional<HipStart>;
+  LibraryChoice library;
+  AIS_RECORD(library)
+};
+
+struct LoadHipFileRequest {
+  static constexpr std::string_view kVerb = "load-hipfile";
+  using Reply = HipFileLoad;
+  LibraryChoice library;
+  AIS_RECORD(library)
+};
+
+/// Makes or finds the data that the next reads use.
+struct SampleRequest {
+  static constexpr std::string_view kVerb = "sample";
+  using Reply = Sample;
+  std::string path;
+  std::string mount;
+  std::string device;  ///< nothing on another device is ever read
+  std::uint64_t size = 0;
+  std::uint64_t least_size = 0;  ///< of an existing file
+  AIS_RECORD(path, mount, device, size, least_size)
+};
+
+/// Reads into all these GPUs at once. Each has replies of its own, the last of which is `done`.
+struct ReadRequest {
+  static constexpr std::string_view kVerb = "read";
+  struct Reply {
+    Transfer transfer;
+    bool done = false;
+    AIS_RECORD(transfer, done)
+  };
+  ReadApi api = ReadApi::direct;
+  std::vector<GpuChoice> gpus;
+  AIS_RECORD(api, gpus)
+};
+
+AIS_ENUM(BenchPath, direct, bounce)
+
+struct BenchRequest {
+  static constexpr std::string_view kVerb = "bench";
+  struct Reply {
+    std::string problem;
+    std::uint64_t bytes = 0;
+    double seconds = 0;
+    double cpu_seconds = 0;
+    double p50_us = 0;
+    double p90_us = 0;
+    double p99_us = 0;
+    AIS_RECORD(problem, bytes, seconds, cpu_seconds, p50_us, p90_us, p99_us)
+  };
+  BenchPath path = BenchPath::direct;
+  std::uint64_t block_size = 0;
+  unsigned threads_per_gpu = 0;
+  double seconds = 0;
+  std::vector<GpuChoice> gpus;
+  AIS_RECORD(path, block_size, threads_per_gpu, seconds, gpus)
+};
+
+}  // namespace ais

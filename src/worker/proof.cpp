@@ -1,0 +1,134 @@
+#include "worker/proof.h"
+
+#include <cerrno>
+#include <cstring>
+#include <thread>
+
+#include "worker/channel.h"
+#include "worker/device_buffer.h"
+
+namespace ais {
+namespace {
+
+void require_success(vendor::HipFileStatus status) {
+  if (status.error != 0) throw TransferFailure{Outcome::call_failed, status.error};
+}
+
+class Proof {
+ public:
+  Proof(const Hip& hip, const HipFileApi& hipfile, const OpenSample& sample, Transfer transfer)
+      : hip_(hip), hipfile_(hipfile), sample_(sample), transfer_(std::move(transfer)) {}
+
+  /// Calls `work`, and replies with how it ended.
+  template <class Work>
+  void attempt(Work work) {
+    try {
+      work();
+      transfer_.outcome = Outcome::verified;
+    } catch (const TransferFailure& failure) {
+      const bool changed = failure.outcome == Outcome::wrong_bytes && has_sample_changed();
+      transfer_ = {transfer_.api,  transfer_.gpu, changed ? Outcome::file_changed : failure.outcome,
+                   transfer_.step, failure.code,  failure.error,
+                   failure.detail};
+    }
+    reply(ReadRequest::Reply{transfer_, true});
+  }
+
+  void read(int hip_index, void* hipfile_handle) {
+    const auto expected = sample_.head.span();
+    enter("hipSetDevice");  // hipAmdFileRead crashes as a thread's first HIP call
+    ais::require_success(hip_.set_device(hip_index));
+    enter("hipMalloc");
+    DeviceBuffer buffer(hip_, expected.size());
+    enter("hipMemcpy to the GPU");
+    buffer.poison(expected);
+    if (transfer_.api == ReadApi::direct) {
+      enter("hipAmdFileRead");
+      buffer.read_direct(sample_.file.get(), sample_.offset);
+    } else {
+      read_through_hipfile(buffer, hipfile_handle);
+    }
+    enter("hipMemcpy from the GPU");
+    buffer.verify(expected);
+  }
+
+  void enter(const char* step) {
+    transfer_.step = step;
+    reply(ReadRequest::Reply{transfer_, false});
+  }
+
+ private:
+  void read_through_hipfile(const DeviceBuffer& buffer, void* handle) {
+    const auto size = sample_.head_size;
+    enter("hipFileBufRegister");
+    require_success(hipfile_.register_buffer(buffer.pointer(), size, 0));
+    enter("hipFileRead");
+    const auto count = hipfile_.read(handle, buffer.pointer(), size, static_cast<off_t>(sample_.offset), 0);
+    const int error = count == -1 ? errno : 0;
+    hipfile_.deregister_buffer(buffer.pointer());
+    if (count < 0) throw TransferFailure{Outcome::refused, count, error};
+    if (static_cast<std::size_t>(count) != size)
+      throw TransferFailure{.outcome = Outcome::short_count, .detail = formatted("{} of {} bytes", count, size)};
+  }
+
+  [[nodiscard]] bool has_sample_changed() const {
+    if (sample_.facts.temporary) return false;
+    const AlignedBytes now(sample_.head_size);
+    return sample_.file.read_at(sample_.offset, now.span()) != sample_.head_size ||
+           std::memcmp(now.data(), sample_.head.data(), sample_.head_size) != 0;
+  }
+
+  const Hip& hip_;
+  const HipFileApi& hipfile_;
+  const OpenSample& sample_;
+  Transfer transfer_;
+};
+
+struct Registration {
+  void* handle = nullptr;
+  const char* step = "hipFileDriverOpen";
+  vendor::HipFileStatus status{};
+};
+
+/// hipFile allows one registration for a descriptor, so the threads share it.
+Registration register_sample(const HipFileApi& hipfile, const OpenSample& sample) {
+  Registration registration;
+  announce(registration.step);
+  registration.status = hipfile.driver_open();
+  if (registration.status.error != 0) return registration;
+  registration.step = "hipFileHandleRegister";
+  announce(registration.step);
+  vendor::HipFileDescription description;
+  description.handle.descriptor = sample.file.get();
+  registration.status = hipfile.register_handle(&registration.handle, &description);
+  return registration;
+}
+
+}  // namespace
+
+void prove(const ReadRequest& request, const Hip& hip, const HipFileApi& hipfile, const OpenSample& sample) {
+  const bool through_hipfile = request.api == ReadApi::hipfile;
+  const auto registration = through_hipfile ? register_sample(hipfile, sample) : Registration{};
+  announce(formatted("the read of {} into {}", sample.facts.path, counted(request.gpus.size(), "GPU")));
+  const auto run = [&](const GpuChoice& gpu) {
+    Proof proof(hip, hipfile, sample, {request.api, gpu.pci});
+    proof.attempt([&] {
+      if (registration.status.error != 0) proof.enter(registration.step);
+      require_success(registration.status);
+      proof.read(gpu.hip_index, registration.handle);
+    });
+  };
+  {
+    std::vector<std::jthread> threads;
+    for (const auto& gpu : request.gpus) {
+      try {
+        threads.emplace_back(run, std::cref(gpu));
+      } catch (const std::system_error&) {
+        run(gpu);  // a job's limit on tasks says nothing about AIS
+      }
+    }
+  }
+  if (through_hipfile && registration.status.error == 0) hipfile.deregister_handle(registration.handle);
+}
+
+}  // namespace ais

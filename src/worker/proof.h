@@ -1,0 +1,11 @@
+#pragma once
+
+#include "worker/libraries.h"
+#include "worker/sample.h"
+
+namespace ais {
+
+/// Reads the sample into each GPU, a thread for each, and replies as ReadRequest describes.
+void prove(const ReadRequest& request, const Hip& hip, const HipFileApi& hipfile, const OpenSample& sample);
+
+}  // namespace ais

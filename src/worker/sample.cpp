@@ -1,0 +1,181 @@
+#include "worker/sample.h"
+
+#include <fcntl.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <deque>
+
+#include "base/lists.h"
+#include "base/paths.h"
+#include "base/units.h"
+#include "system/environment.h"
+#include "system/files.h"
+#include "worker/channel.h"
+
+namespace ais {
+namespace {
+
+constexpr std::size_t kHeadSize = kMiB;
+constexpr std::size_t kMostEntriesSearched = 4000;
+constexpr std::size_t kMostEntriesPerFolder = 500;
+constexpr Seconds kLongestSearch{2};
+
+OpenSample none(std::string problem) { return {.facts = {.problem = std::move(problem)}}; }
+
+/// SplitMix64: the data need only differ from run to run and from block to block.
+void fill_randomly(std::span<char> bytes) {
+  std::uint64_t state = 0;
+  if (getrandom(&state, sizeof state, GRND_NONBLOCK) < 0)
+    state = static_cast<std::uint64_t>(Clock::now().time_since_epoch().count());
+  for (std::size_t at = 0; at + sizeof state <= bytes.size(); at += sizeof state) {
+    auto word = state += 0x9e3779b97f4a7c15;
+    word = (word ^ (word >> 30)) * 0xbf58476d1ce4e5b9;
+    word = (word ^ (word >> 27)) * 0x94d049bb133111eb;
+    word ^= word >> 31;
+    std::memcpy(&bytes[at], &word, sizeof word);
+  }
+}
+
+/// Opens for direct reading, if the file is where it should be and has direct I/O.
+OpenSample open_direct(const std::string& path, const std::string& shown, const SampleRequest& request) {
+  OpenSample sample{{.path = shown}, Descriptor::open(path, O_RDONLY | O_DIRECT)};
+  if (!sample.file)
+    return none(formatted("{} cannot be opened with O_DIRECT: {}", shown, errno_text(sample.file.error())));
+  const auto info = file_info(sample.file.get());
+  if (info->type != FileType::regular && info->type != FileType::block) return none(shown + " is not a file");
+  if (info->device != request.device && !request.device.starts_with("0:"))
+    return none(shown + " is not on the device that was judged");
+  if (info->direct_alignment == 0U) return none(shown + " has no direct I/O, says statx");
+  fcntl(sample.file.get(), F_SETFL, O_DIRECT);  // without O_NONBLOCK
+  sample.facts.alignment = info->direct_alignment;
+  return sample;
+}
+
+OpenSample write_temporary(const std::string& folder, const SampleRequest& request) {
+  const auto draft = Descriptor::open(folder, O_TMPFILE | O_EXCL | O_WRONLY | O_DIRECT, 0600);
+  if (!draft) return none(formatted("cannot write in {}: {}", folder, errno_text(draft.error())));
+  // hipFile reopens a descriptor with its flags, which fails for O_TMPFILE, so it gets a fresh one.
+  auto sample = open_direct(formatted("/proc/self/fd/{}", draft.get()), folder, request);
+  if (!sample.file) return sample;
+  // A large file must leave room for the volume's real users.
+  const auto needed = request.size + (request.size > kHeadSize ? request.size / 4 : 0);
+  if (const auto free = free_bytes(folder); free < needed) {
+    return none(formatted("{} has {} of free space, and {} is needed", folder, bytes_text(free), bytes_text(needed)));
+  }
+  sample.head_size = std::min<std::size_t>(request.size, kHeadSize);
+  sample.head = AlignedBytes(sample.head_size);
+  const AlignedBytes rest(request.size > kHeadSize ? kHeadSize : 0);
+  for (std::uint64_t done = 0; done < request.size; done += kHeadSize) {
+    const auto chunk =
+        (done == 0 ? sample.head : rest).span().first(std::min<std::size_t>(kHeadSize, request.size - done));
+    if (done % (16 * kMiB) == 0)
+      announce(formatted("the write of a test file in {}, {}%", folder, done * 100 / request.size));
+    fill_randomly(chunk);
+    if (const int error = write_all(draft.get(), {chunk.data(), chunk.size()}))
+      return none(formatted("cannot write in {}: {}", folder, errno_text(error)));
+  }
+  if (fdatasync(draft.get()) != 0) return none(formatted("cannot write in {}: {}", folder, errno_text(errno)));
+  sample.facts.temporary = true;
+  sample.facts.size = request.size;
+  return sample;
+}
+
+OpenSample use_existing(const std::string& path, const SampleRequest& request) {
+  auto sample = open_direct(path, path, request);
+  if (!sample.file) return sample;
+  // A hole reads as zeros without any DMA.
+  const bool is_file = file_info(sample.file.get())->type == FileType::regular;
+  const auto start = is_file ? lseek(sample.file.get(), 0, SEEK_DATA) : 0;
+  const auto end = lseek(sample.file.get(), std::max<off_t>(start, 0), is_file ? SEEK_HOLE : SEEK_END);
+  const auto unit = std::max<std::uint64_t>(kPage, sample.facts.alignment.value_or(0));
+  sample.offset = (static_cast<std::uint64_t>(start) + unit - 1) / unit * unit;
+  if (start >= 0 && end > static_cast<off_t>(sample.offset)) {
+    sample.facts.size = std::min(static_cast<std::uint64_t>(end) - sample.offset, request.size) / unit * unit;
+  }
+  if (sample.facts.size < request.least_size)
+    return none(formatted("{} has less than {} of data in one piece", path, bytes_text(request.least_size)));
+  sample.head_size = std::min<std::size_t>(sample.facts.size, kHeadSize);
+  sample.head = AlignedBytes(sample.head_size);
+  if (sample.file.read_at(sample.offset, sample.head.span()) != sample.head_size)
+    return none(path + " cannot be read with pread");
+  // Preallocated space can pass for data while it is cached.
+  if (is_file && all(sample.head.span(), [](char byte) { return byte == 0; })) return none(path + " holds only zeros");
+  return sample;
+}
+
+/// A bounded, breadth-first walk of one file system for a folder to write in or a file to read.
+class SampleSearch {
+ public:
+  explicit SampleSearch(const SampleRequest& request) : request_(request), device_(file_info(request.path)->device) {}
+
+  OpenSample run() {
+    const auto environment = own_environment();
+    folders_ = {request_.path};
+    for (const auto& likely :
+         Strings{path_in(request_.path, variable(environment, "USER")), variable(environment, "TMPDIR"),
+                 variable(environment, "HOME"), absolute("."), path_in(request_.mount, "tmp"), request_.mount}) {
+      // Only below the mount, so that a home folder on a dead server is never touched.
+      if (!likely.empty() && is_within(likely, request_.mount)) folders_.push_back(canonical_or_same(likely));
+    }
+    const auto deadline = Clock::now() + kLongestSearch;
+    for (; !folders_.empty() && Clock::now() < deadline; folders_.pop_front()) {
+      const auto folder = folders_.front();
+      if (has(visited_, folder) || file_info(folder)->device != device_) continue;
+      visited_.push_back(folder);
+      if (auto sample = try_writing(folder); sample.file) return sample;
+      list(folder);
+      if (best_.facts.size == request_.size) break;
+    }
+    return best_.file ? std::move(best_) : none(problem_ + "; found no file to read there either");
+  }
+
+ private:
+  OpenSample try_writing(const std::string& folder) {
+    if (write_failed_) return {};
+    auto sample = write_temporary(folder, request_);
+    write_failed_ = can_write_in(folder);  // then the volume is full, and so is every other folder
+    if (problem_.empty() || write_failed_) problem_ = sample.facts.problem;
+    return sample;
+  }
+
+  void list(const std::string& folder) {
+    for (const auto& name : list_folder(folder, {}, std::min(kMostEntriesPerFolder, entries_left_)).value) {
+      --entries_left_;
+      const auto path = path_in(folder, name);
+      const auto info = file_info(path, Links::keep);
+      if (info->device != device_) continue;
+      if (info->type == FileType::folder) folders_.push_back(path);
+      if (info->type != FileType::regular || info->size < std::max(best_.facts.size + kPage, request_.least_size) ||
+          best_.facts.size == request_.size)
+        continue;
+      if (auto sample = use_existing(path, request_); sample.facts.size > best_.facts.size) best_ = std::move(sample);
+    }
+  }
+
+  const SampleRequest& request_;
+  std::string device_;
+  std::deque<std::string> folders_;
+  Strings visited_;
+  std::size_t entries_left_ = kMostEntriesSearched;
+  bool write_failed_ = false;
+  std::string problem_ = {};
+  OpenSample best_;
+};
+
+}  // namespace
+
+AlignedBytes::AlignedBytes(std::size_t size)
+    : bytes_(static_cast<char*>(std::aligned_alloc(kPage, (size / kPage + 1) * kPage)), std::free), size_(size) {
+  if (!bytes_) throw std::bad_alloc();
+}
+
+OpenSample open_sample(const SampleRequest& request) {
+  announce("the opening of " + request.path);
+  const auto info = file_info(request.path);
+  if (!info) return none(formatted("{}: {}", request.path, errno_text(info.error)));
+  return info->type == FileType::folder ? SampleSearch(request).run() : use_existing(request.path, request);
+}
+
+}  // namespace ais
