@@ -1,0 +1,62 @@
+#include "checks/advice.h"
+
+#include "base/quoting.h"
+
+namespace ais {
+
+std::string put_first(const std::string& folder, const Facts& facts) {
+  const bool is_set = facts.host && !variable(facts.host->variables, "LD_LIBRARY_PATH").empty();
+  return formatted("export LD_LIBRARY_PATH={}{}", shell_word(folder), is_set ? ":$LD_LIBRARY_PATH" : "");
+}
+
+std::string mishap_text(const Mishap& mishap) {
+  return formatted("the worker {} during {}", mishap.ending, mishap.step);
+}
+
+Strings mishap_evidence(const Mishap& mishap) {
+  Strings evidence{mishap_text(mishap)};
+  if (!mishap.last_words.empty()) evidence.push_back("its last output: " + mishap.last_words);
+  return evidence;
+}
+
+std::optional<Result> sudo_warning(const Facts& facts, std::string_view consequence) {
+  if (!facts.host || facts.host->user != 0 || facts.request.pid) return std::nullopt;
+  const auto user = variable(facts.host->variables, "SUDO_USER");
+  if (user.empty() || user == "root") return std::nullopt;
+  return conclude(Status::warn, formatted("judged as root, not as {}: sudo {}", user, consequence), {},
+                  {"# Run it without sudo to judge your own environment:", "ais-check"});
+}
+
+Strings pass_devices(Container container) {
+  switch (container) {
+    case Container::docker:
+    case Container::podman:
+      return {"# Start the container with the GPUs:",
+              formatted("{} run --device /dev/kfd --device /dev/dri ...", name_of(container))};
+    case Container::apptainer:
+      return {"# Start the container with the GPUs:", "apptainer exec --rocm ..."};
+    case Container::kubernetes:
+      return {"# Ask for a GPU in the pod's spec: resources: {limits: {amd.com/gpu: 1}}"};
+    case Container::none:
+      break;
+  }
+  return {};
+}
+
+Strings pass_volume(Container container) {
+  switch (container) {
+    case Container::docker:
+    case Container::podman:
+      return {"# Give the container a folder of the host's NVMe volume:",
+              formatted("{} run --volume /mnt/nvme:/data ...", name_of(container))};
+    case Container::apptainer:
+      return {"# Give the container a folder of the host's NVMe volume:", "apptainer exec --bind /mnt/nvme:/data ..."};
+    case Container::kubernetes:
+      return {"# Mount a hostPath or local PersistentVolume on the node's NVMe drive into the pod."};
+    case Container::none:
+      break;
+  }
+  return {};
+}
+
+}  // namespace ais

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "checks/result.h"
+#include "facts/facts.h"
+
+// Wording that several checks share.
+namespace ais {
+
+/// The command that puts a folder first on LD_LIBRARY_PATH, without adding an empty entry.
+std::string put_first(const std::string& folder, const Facts& facts);
+
+/// "the worker was killed by SIGABRT during hipInit".
+std::string mishap_text(const Mishap& mishap);
+Strings mishap_evidence(const Mishap& mishap);
+
+/// A warning if sudo has put root's rights and environment in place of the user's.
+std::optional<Result> sudo_warning(const Facts& facts, std::string_view consequence);
+
+/// How to hand the GPUs, or a volume, to this kind of container.
+Strings pass_devices(Container container);
+Strings pass_volume(Container container);
+
+}  // namespace ais

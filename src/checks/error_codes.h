@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+namespace ais {
+
+/// An error code or loader message, and what it means for AIS.
+struct Topic {
+  std::string_view name;
+  int number;                ///< 0 for a loader message
+  std::string_view message;  ///< a phrase by which a pasted message is recognised
+  std::string_view meaning;
+  std::string_view command;
+};
+
+std::span<const Topic> topics();
+
+/// The topics that a name, a number of either sign or a pasted message stands for. 2 is both a HIP code and an errno.
+std::vector<const Topic*> find_topics(std::string_view question);
+/// The first of them, or null.
+const Topic* find_topic(std::string_view question);
+/// The name of a HIP or hipFile code of either sign; empty if it is not in the table.
+std::string_view code_name(std::int64_t code);
+
+}  // namespace ais

@@ -1,0 +1,116 @@
+#include "observe/observer.h"
+
+#include "app/loading.h"
+#include "checks/catalog.h"
+#include "checks/judge.h"
+#include "checks/volume_model.h"
+#include "facts/rocm_names.h"
+#include "hardware/gpus.h"
+#include "hardware/host.h"
+#include "hardware/kernel.h"
+#include "hardware/pci.h"
+#include "observe/reads.h"
+#include "observe/software.h"
+#include "storage/volumes.h"
+
+namespace ais {
+namespace {
+
+Strings pci_endpoints(const Gpus& gpus, const Storage& storage) {
+  auto addresses = mapped(gpus.physical, &Gpu::pci);
+  for (const auto& volume : storage.volumes) {
+    for (const auto* drive : drives_of(volume)) {
+      if (!drive->pci.empty()) add_once(addresses, drive->pci);
+    }
+  }
+  return addresses;
+}
+
+Software software_elsewhere(const Process& process) {
+  Software software{.chosen_by_target = true, .inner_pid = process.inner_pid};
+  software.stack = filtered(target_of_process(process).libraries,
+                            [](const LoadedLibrary& library) { return rocm_part(library.name) != RocmPart::none; });
+  return software;
+}
+
+}  // namespace
+
+Observer::Observer(Request request, const ObserveOptions& options) : options_(options), facts_{std::move(request)} {
+  std::optional<Process> process;
+  if (facts_.request.pid) process = observe_process(*facts_.request.pid);
+  auto environment = process ? process->environment : own_environment();
+  if (process && process->shares_our_files) {
+    acting_ = std::make_unique<ActingAs>(process->identity);
+    environment.erase("LD_PRELOAD");  // its libraries are known from its map, and the rest is its own code
+  }
+  facts_.host = observe_host(environment);
+  if (process && !process->shares_our_files) {
+    facts_.software = software_elsewhere(*process);
+  } else if (!facts_.request.libs.empty()) {
+    observe_libs(environment);
+  } else {
+    observe_hardware_and_software(std::move(environment), process);
+  }
+}
+
+Observer::~Observer() = default;
+
+Session& Observer::session() { return software_->session(); }
+
+void Observer::observe_libs(const Environment& environment) {
+  const auto& request = facts_.request;
+  Tracer tracer(environment, options_.timeout);
+  facts_.loading = trace_inputs(Inputs(request.libs, environment, options_.timeout), tracer,
+                                {request.prefixes, options_.keep_all_libraries})
+                       .loading;
+}
+
+void Observer::observe_hardware_and_software(Environment environment, const std::optional<Process>& process) {
+  const auto& request = facts_.request;
+  const auto selected = selected_checks(request);
+  const auto needs = needs_of(selected);
+  const auto timeout = options_.timeout;
+  if (request.read == ReadMode::none) environment["AMD_COMGR_CACHE"] = std::string("0");  // that mode writes nothing
+
+  // These run in other processes, side by side.
+  if ((needs & kNeedsHip) != 0) software_ = std::make_unique<SoftwareObserver>(request, environment, timeout);
+  Abandonable<Gpus> gpu_search(std::vector{0}, [](int) { return observe_gpus(); });
+
+  if ((needs & kNeedsStorage) != 0 || !request.paths.empty()) facts_.storage = observe_storage(request.paths, timeout);
+  std::optional<Target> target;
+  if (process) target = target_of_process(*process);
+  if (!request.app.empty()) {
+    Tracer tracer(environment, timeout);
+    target = target_of_app(request, tracer, options_.keep_all_libraries, facts_.loading.emplace());
+  }
+  if (software_) software_->begin_probe(target);
+
+  const auto& gpus =
+      facts_.gpus.emplace(gpu_search.collect(timeout, "the GPU driver").front().value_or(Gpus{.hung = true}));
+  facts_.kernel = observe_kernel(facts_.host.value_or(Host{}).kernel, gpus);
+  if (facts_.storage && !gpus.hung) facts_.pci = observe_pci(pci_endpoints(gpus, *facts_.storage));
+  if (!software_) return;
+  software_->finish_probe();
+  facts_.software = software_->software();
+  read_and_probe_hipfile(selected);
+  if (request.probe_all) software_->probe_inactive_runtimes();
+  facts_.software = software_->software();
+}
+
+void Observer::read_and_probe_hipfile(const Strings& selected) {
+  const auto needs = needs_of(selected);
+  if ((needs & kNeedsRead) == 0 || facts_.request.read == ReadMode::none || !facts_.storage) {
+    if ((needs & kNeedsHipFile) != 0) software_->probe_hipfile();
+    return;
+  }
+  const auto context = run_checks(facts_, selected);
+  const auto plan = plan_reads(context);
+  auto& reads = facts_.reads.emplace(read_directly(plan, *facts_.storage, software_->session()));
+  if ((needs & kNeedsHipFile) != 0) software_->probe_hipfile();
+  if ((needs & kNeedsHipFileRead) != 0 && software_->software().hipfile.usable() &&
+      !context.failed("hipfile.settings")) {
+    read_through_hipfile(plan, *facts_.storage, software_->session(), reads);
+  }
+}
+
+}  // namespace ais

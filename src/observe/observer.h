@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+
+#include "base/units.h"
+#include "facts/facts.h"
+
+namespace ais {
+
+class ActingAs;
+class Session;
+class SoftwareObserver;
+struct Process;
+
+struct ObserveOptions {
+  Seconds timeout{20};
+  bool keep_all_libraries = false;
+};
+
+/// Gathers the facts that the selected checks need. Throws Refusal for a named input that cannot be used.
+class Observer {
+ public:
+  Observer(Request request, const ObserveOptions& options);
+  Observer(const Observer&) = delete;
+  Observer& operator=(const Observer&) = delete;
+  ~Observer();
+
+  [[nodiscard]] const Facts& facts() const { return facts_; }
+  /// The worker that did the reads; only for a run that was proven.
+  Session& session();
+
+ private:
+  void observe_libs(const Environment& environment);
+  void observe_hardware_and_software(Environment environment, const std::optional<Process>& process);
+  void read_and_probe_hipfile(const Strings& selected);
+
+  ObserveOptions options_;
+  Facts facts_;
+  std::unique_ptr<ActingAs> acting_;
+  std::unique_ptr<SoftwareObserver> software_;
+};
+
+}  // namespace ais

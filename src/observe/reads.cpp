@@ -1,0 +1,88 @@
+#include "observe/reads.h"
+
+#include "base/units.h"
+
+namespace ais {
+namespace {
+
+constexpr std::uint64_t kSampleSize = kMiB;
+constexpr std::uint64_t kLeastSampleSize = 4 * kKiB;
+
+SampleRequest sample_request(const VolumeRead& read, const Storage& storage) {
+  const auto& volume = storage.volumes[read.volume];
+  return {read.path, volume.mount, volume.device, kSampleSize, kLeastSampleSize};
+}
+
+/// Adds a transfer for each GPU. Returns the GPUs whose failure may have been another's doing.
+std::vector<GpuChoice> read_together(ReadApi api, const std::vector<GpuChoice>& gpus, const SampleRequest& request,
+                                     Session& session, VolumeRead& read) {
+  auto& worker = session.worker();
+  const auto sample = worker.call(request);
+  if (sample && (api == ReadApi::direct || !sample->problem.empty())) read.sample = *sample;
+  if (sample && !sample->problem.empty()) return {};
+  std::map<std::string, ReadRequest::Reply> latest;
+  if (sample) worker.send(ReadRequest{api, gpus});
+  for (std::size_t done = 0; done < gpus.size();) {
+    const auto reply = worker.receive<ReadRequest::Reply>();
+    if (!reply) break;
+    latest[reply->transfer.gpu] = *reply;
+    done += reply->done ? 1U : 0U;
+  }
+  std::vector<GpuChoice> doubtful;
+  for (const auto& gpu : gpus) {
+    const auto& [transfer, done] = latest[gpu.pci];
+    if (done) {
+      read.transfers.push_back(transfer);
+      continue;
+    }
+    // A crash ends every thread, and a GPU that hangs may hold a lock that the others wait for.
+    const auto mishap = session.mishap();
+    const bool is_culprit =
+        gpus.size() == 1 || transfer.step.empty() || (mishap.timed_out && transfer.step.ends_with("FileRead"));
+    if (is_culprit) {
+      read.transfers.push_back(
+          {api, gpu.pci, mishap.timed_out ? Outcome::hung : Outcome::crashed,
+           transfer.step.empty() ? mishap.step : transfer.step, 0, 0,
+           formatted("the worker {}{}", mishap.ending, mishap.last_words.empty() ? "" : ": " + mishap.last_words)});
+    } else {
+      doubtful.push_back(gpu);
+    }
+  }
+  return doubtful;
+}
+
+void read_into(ReadApi api, const ReadPlan& plan, const Storage& storage, Session& session, VolumeRead& read) {
+  const auto request = sample_request(read, storage);
+  for (const auto& gpu : read_together(api, plan.gpus, request, session, read))
+    read_together(api, {gpu}, request, session, read);
+}
+
+/// Wrong bytes, a crash or a hang are not to be outvoted by another volume.
+bool another_volume_may_do(const VolumeRead& read) {
+  return !read.verified(ReadApi::direct) && all(read.transfers, [](const Transfer& transfer) {
+    return transfer.outcome == Outcome::verified || transfer.outcome == Outcome::refused ||
+           transfer.outcome == Outcome::file_changed;
+  });
+}
+
+}  // namespace
+
+std::vector<VolumeRead> read_directly(const ReadPlan& plan, const Storage& storage, Session& session) {
+  std::vector<VolumeRead> reads;
+  if (plan.obstacle || plan.gpus.empty()) return reads;
+  for (const auto& target : plan.targets) {
+    auto& read = reads.emplace_back(VolumeRead{target.volume, target.path});
+    read_into(ReadApi::direct, plan, storage, session, read);
+    if (plan.one_is_enough && !another_volume_may_do(read)) break;
+  }
+  return reads;
+}
+
+void read_through_hipfile(const ReadPlan& plan, const Storage& storage, Session& session,
+                          std::vector<VolumeRead>& reads) {
+  for (auto& read : reads) {
+    if (read.verified(ReadApi::direct)) read_into(ReadApi::hipfile, plan, storage, session, read);
+  }
+}
+
+}  // namespace ais

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "checks/read_plan.h"
+#include "observe/session.h"
+
+namespace ais {
+
+/// Carries out the plan through hipAmdFileRead.
+std::vector<VolumeRead> read_directly(const ReadPlan& plan, const Storage& storage, Session& session);
+
+/// Repeats through hipFileRead each read that was verified.
+void read_through_hipfile(const ReadPlan& plan, const Storage& storage, Session& session,
+                          std::vector<VolumeRead>& reads);
+
+}  // namespace ais

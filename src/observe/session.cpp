@@ -1,0 +1,86 @@
+#include "observe/session.h"
+
+#include "facts/rocm_names.h"
+#include "system/files.h"
+
+namespace ais {
+
+Session::Session(Environment environment, Seconds timeout) : environment_(std::move(environment)), timeout_(timeout) {
+  // hipFile reads these as it loads. With both off, a read that succeeds took the fast path.
+  environment_["HIPFILE_ALLOW_COMPAT_MODE"] = "false";
+  environment_["HIPFILE_FORCE_COMPAT_MODE"] = "false";
+  worker_ = std::make_unique<Worker>(environment_, timeout_);
+}
+
+std::optional<std::vector<LoadedLibrary>> Session::find(const Strings& names, Seconds limit) {
+  auto& asked = worker();
+  asked.set_timeout(limit);
+  const auto results = asked.call(FindRequest{names});
+  asked.set_timeout(timeout_);
+  if (!results || results->size() != names.size()) return std::nullopt;
+  const auto& searches = asked.searches();
+  std::vector<LoadedLibrary> answers;
+  for (const auto& result : *results) {
+    auto& answer = answers.emplace_back(LoadedLibrary{names[answers.size()]});
+    const auto search =
+        std::find_if(searches.rbegin(), searches.rend(), [&](const Search& one) { return one.name == answer.name; });
+    if (!result.preloaded_path.empty()) {
+      answer = {answer.name, result.preloaded_path, "LD_PRELOAD"};
+    } else if (search != searches.rend() && !contains(result.error, "cannot open shared object file") &&
+               !contains(result.error, "wrong ELF class")) {
+      // A damaged file ends the search too, and wins.
+      answer = {answer.name, search->last_tried,
+                search->rule.starts_with(kRuleLibraryPath) ? std::string(kRuleLibraryPath) : search->rule};
+    }
+  }
+  return answers;
+}
+
+void Session::begin_probe(const LibraryChoice& hip) {
+  worker().send(LoadHipRequest{hip});
+  hip_ = hip;
+}
+
+Probe Session::finish_probe() {
+  Probe probe{.load = worker_->receive<HipLoad>()};
+  probe.start = worker_->receive<LoadHipRequest::Started>().value_or(std::nullopt);
+  probe.mishap = worker_->mishap();
+  return probe;
+}
+
+std::optional<HipFileLoad> Session::load_hipfile(const LibraryChoice& hipfile) {
+  auto load = worker().call(LoadHipFileRequest{hipfile});
+  if (load) hipfile_ = hipfile;
+  return load;
+}
+
+Worker& Session::worker() {
+  if (!worker_->mishap()) return *worker_;
+  worker_ = std::make_unique<Worker>(environment_, timeout_);
+  if (hip_) {
+    worker_->send(LoadHipRequest{*hip_});
+    finish_probe();
+  }
+  if (hipfile_) worker_->call(LoadHipFileRequest{*hipfile_});
+  return *worker_;
+}
+
+Mishap Session::mishap() const {
+  auto mishap = worker_->mishap().value_or(Mishap{"its work", "gave a wrong answer"});
+  if (const auto& searches = worker_->searches(); contains(mishap.step, "search") && !searches.empty())
+    mishap.step += ", at " + searches.back().last_tried;
+  return mishap;
+}
+
+std::vector<LoadedLibrary> Session::rocm_libraries() {
+  std::vector<LoadedLibrary> libraries;
+  for (const auto& search : worker_->searches()) {
+    if (search.mapped && rocm_part(search.name) != RocmPart::none) {
+      libraries.push_back({search.name, canonical_or_same(search.last_tried), search.rule,
+                           search.needed_by.starts_with("/proc/") ? "" : canonical_or_same(search.needed_by)});
+    }
+  }
+  return libraries;
+}
+
+}  // namespace ais

@@ -1,0 +1,212 @@
+#include "observe/software.h"
+
+#include "app/leads.h"
+#include "base/paths.h"
+#include "facts/rocm_names.h"
+#include "loader/search_folders.h"
+#include "rocm/active.h"
+#include "system/files.h"
+
+namespace ais {
+namespace {
+
+/// Why root must not load this library; empty if it may, and for every other user.
+std::string objection_to(const std::string& library, const Strings& dependencies, const Environment& environment,
+                         Seconds timeout) {
+  if (effective_user() != 0) return {};
+  if (auto reason = why_others_control(library); !reason.empty()) return reason;
+  auto files = dependencies;
+  for (const auto& loaded : Tracer(environment, timeout).trace(library).libraries) files.push_back(loaded.path);
+  // Others could yet put a dependency into a RUNPATH folder, and HIP opens comgr only later.
+  for (const auto& folder : inspect_elf(library).runpaths)
+    files.push_back(path_in(expand_origin(folder, library), "."));
+  append(files, glob_in(folder_of(library), "libamd_comgr*"));
+  for (const auto& file : files) {
+    if (auto reason = file.empty() ? "" : why_others_control(file); !reason.empty()) return reason;
+  }
+  return {};
+}
+
+const LoadedLibrary* part_among(const std::vector<LoadedLibrary>& libraries, RocmPart part) {
+  return first(libraries, [&](const LoadedLibrary& library) { return rocm_part(library.name) == part; });
+}
+
+bool is_loaded(const Probe& probe) { return probe.start.has_value() && !probe.mishap; }
+
+}  // namespace
+
+SoftwareObserver::SoftwareObserver(const Request& request, const Environment& environment, Seconds timeout)
+    : request_(request),
+      environment_(environment),
+      timeout_(timeout),
+      session_(environment, timeout),
+      discovery_(known_places(environment, request.prefixes)) {}
+
+Runtime& SoftwareObserver::listed(const std::string& path, const std::string& found_by) {
+  auto& runtimes = software_.runtimes;
+  auto* known = first(runtimes, [&](const Runtime& runtime) { return runtime.path == path; });
+  if (known == nullptr)
+    known = first(runtimes, [&](const Runtime& runtime) { return is_same_runtime(runtime.path, path); });
+  if (known != nullptr) return *known;
+  const Runtime silent{.path = path, .found_by = found_by, .problem = "does not answer"};
+  return runtimes.emplace_back(
+      abandonably(timeout_, path, [&] { return inspect_runtime(path, found_by); }).value_or(silent));
+}
+
+void SoftwareObserver::ask_loader(const Installs& installs) {
+  auto names = installs.hip_names;
+  names.emplace_back(kHipName);
+  // With a FIFO about, a silent loader is blocked and not slow.
+  const auto limit = installs.fifos.empty() ? timeout_ : std::min(timeout_, Seconds{2});
+  if (!software_.chosen_by_target) {
+    if (auto answers = session_.find(names, limit)) {
+      const auto* winner = winning_answer(*answers, library_path_folders(environment_));
+      for (auto& answer : *answers) {
+        if (answer.path.empty()) continue;
+        auto& runtime = listed(canonical_or_same(answer.path), answer.rule);
+        if (&answer == winner) runtime.path = canonical_or_same(answer.path);
+      }
+      for (auto& answer : *answers)
+        answer.path = answer.path.empty() ? "" : listed(canonical_or_same(answer.path), answer.rule).path;
+      if (winner != nullptr) software_.active = *winner;
+      software_.answers = filtered(*answers, [](const LoadedLibrary& answer) { return !answer.path.empty(); });
+    } else {
+      software_.search_mishap = session_.mishap();
+    }
+  }
+  auto& hipfile = software_.hipfile;
+  if (!hipfile.library.path.empty() || software_.active.path.empty()) return;
+  if (const auto answers = session_.find({std::string(kHipFileName)}, limit)) {
+    hipfile.library = answers->front();
+    if (!hipfile.library.path.empty()) hipfile.library.path = canonical_or_same(hipfile.library.path);
+  } else {
+    hipfile.mishap = session_.mishap();
+  }
+}
+
+void SoftwareObserver::follow_target(const Target& target) {
+  software_.stack = filtered(target.libraries, [&](const LoadedLibrary& library) {
+    return !target.chosen_by_file && rocm_part(library.name) != RocmPart::none;
+  });
+  software_.replaced_on_disk =
+      any(software_.stack, [](const LoadedLibrary& library) { return library.path.ends_with(" (deleted)"); });
+  const auto* hip = part_among(target.libraries, RocmPart::hip);
+  software_.chosen_by_target = hip != nullptr || !target.is_known;
+  if (hip == nullptr || hip->path.empty() || software_.replaced_on_disk) return;
+  software_.active = *hip;
+  listed(hip->path, hip->rule).path = hip->path;
+  if (const auto* hipfile = part_among(target.libraries, RocmPart::hipfile);
+      hipfile != nullptr && !hipfile->path.empty()) {
+    software_.hipfile.library = *hipfile;
+  } else if (const auto beside = path_in(folder_of(hip->path), kHipFileName);
+             contains(beside, "-packages/") && exists(beside)) {
+    software_.hipfile.library = {std::string(kHipFileName), canonical_or_same(beside), "the wheel of its HIP"};
+  }
+}
+
+LibraryChoice SoftwareObserver::choice_of(const LoadedLibrary& library) const {
+  if (!target_ || !software_.chosen_by_target) return {library.name};
+  // The worker has a C library already, and a second one would not load.
+  return {library.path, filtered(dependencies_of(library.path, target_->libraries), [](const std::string& file) {
+            const auto stem = library_stem(file);
+            return !stem.starts_with("ld-") &&
+                   !has(Strings{"libc", "libm", "libdl", "libpthread", "librt"}, before(stem, "-"));
+          })};
+}
+
+void SoftwareObserver::begin_probe(const std::optional<Target>& target) {
+  auto installs = discovery_.collect(timeout_);
+  software_.runtimes = std::move(installs.runtimes);
+  software_.hipfile.elsewhere = installs.hipfiles;
+  software_.dangling_links = installs.dangling_links;
+  software_.unresponsive_places = installs.unresponsive_places;
+  for (const char* name : {"VIRTUAL_ENV", "CONDA_PREFIX"}) {
+    const auto root = variable(environment_, name);
+    for (auto& runtime : software_.runtimes) {
+      runtime.in_python_environment |=
+          runtime.found_by == name || (!root.empty() && is_within(runtime.path, normalized(root)));
+    }
+  }
+  target_ = target;
+  if (target) follow_target(*target);
+  ask_loader(installs);
+  if (software_.active.path.empty()) return;
+
+  const auto choice = choice_of(software_.active);
+  if (target && target->chosen_by_file && software_.chosen_by_target) {
+    auto objection = objection_to(software_.active.path, choice.dependencies, environment_, timeout_);
+    if (!objection.empty()) {
+      listed(software_.active.path, "").probe = Probe{.withheld = std::move(objection)};
+      return;
+    }
+  }
+  session_.begin_probe(choice);
+  probing_ = true;
+}
+
+std::vector<Fault> SoftwareObserver::faults_of(const std::string& path) {
+  Tracer tracer(environment_, timeout_);
+  const std::vector traces{tracer.trace(path)};
+  return with_leads(traces.front().faults, traces, {request_.prefixes}, tracer);
+}
+
+void SoftwareObserver::note_loaded_libraries() {
+  for (auto library : session_.rocm_libraries()) {
+    if (any(software_.stack, [&](const LoadedLibrary& known) { return is_same_runtime(known.path, library.path); }))
+      continue;
+    // Loaded by path here, but by some rule in the application.
+    const auto* theirs =
+        target_ ? first(target_->libraries, [&](const LoadedLibrary& one) { return one.path == library.path; })
+                : nullptr;
+    software_.stack.push_back(theirs != nullptr ? *theirs : library);
+  }
+}
+
+void SoftwareObserver::finish_probe() {
+  if (!probing_) return;
+  auto probe = session_.finish_probe();
+  // The link map has the last word on which file it is.
+  if (probe.load && !probe.load->path.empty())
+    software_.active.path = listed(probe.load->path, software_.active.rule).path;
+  if (!probe.load || !probe.load->error.empty()) software_.faults = faults_of(software_.active.path);
+  probing_ = is_loaded(probe);
+  listed(software_.active.path, "").probe = std::move(probe);
+  for (const auto& library : {software_.active, software_.hipfile.library}) {
+    if (!library.path.empty()) software_.stack.push_back(library);
+  }
+  note_loaded_libraries();
+}
+
+void SoftwareObserver::probe_hipfile() {
+  auto& hipfile = software_.hipfile;
+  if (!probing_ || hipfile.library.path.empty()) return;
+  const auto choice = choice_of(hipfile.library);
+  if (target_ && target_->chosen_by_file && software_.chosen_by_target) {
+    hipfile.withheld = objection_to(hipfile.library.path, choice.dependencies, environment_, timeout_);
+    if (!hipfile.withheld.empty()) return;
+  }
+  hipfile.load = session_.load_hipfile(choice);
+  if (!hipfile.load) hipfile.mishap = session_.mishap();
+  if (!hipfile.load || !hipfile.load->error.empty()) hipfile.faults = faults_of(hipfile.library.path);
+  note_loaded_libraries();
+}
+
+void SoftwareObserver::probe_inactive_runtimes() {
+  for (auto& runtime : software_.runtimes) {
+    if (runtime.probe || !runtime.problem.empty()) continue;
+    // A process for each, since two runtimes would share the first one's HSA. It is judged as it would be once switched
+    // to.
+    auto environment = environment_;
+    const auto usual = variable(environment, "LD_LIBRARY_PATH");
+    environment["LD_LIBRARY_PATH"] = folder_of(runtime.path) + (usual.empty() ? "" : ":" + usual);
+    if (auto objection = objection_to(runtime.path, {}, environment, timeout_); !objection.empty()) {
+      runtime.probe = Probe{.withheld = std::move(objection)};
+      continue;
+    }
+    Session session(environment, timeout_);
+    session.begin_probe({runtime.path});
+    runtime.probe = session.finish_probe();
+  }
+}
+
+}  // namespace ais

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "observe/session.h"
+#include "observe/target.h"
+#include "rocm/discovery.h"
+
+namespace ais {
+
+/// Finds the runtimes, settles which is active and probes it, in steps that the caller can put other work between.
+class SoftwareObserver {
+ public:
+  /// Starts the worker and the search for installs.
+  SoftwareObserver(const Request& request, const Environment& environment, Seconds timeout);
+
+  void begin_probe(const std::optional<Target>& target);
+  void finish_probe();
+  /// After the direct reads, so that a hipFile which crashes cannot take them with it.
+  void probe_hipfile();
+  void probe_inactive_runtimes();
+
+  [[nodiscard]] const Software& software() const { return software_; }
+  Session& session() { return session_; }
+
+ private:
+  void ask_loader(const Installs& installs);
+  void follow_target(const Target& target);
+  Runtime& listed(const std::string& path, const std::string& found_by);
+  [[nodiscard]] LibraryChoice choice_of(const LoadedLibrary& library) const;
+  std::vector<Fault> faults_of(const std::string& path);
+  void note_loaded_libraries();
+
+  const Request& request_;
+  Environment environment_;
+  Seconds timeout_;
+  Session session_;
+  Discovery discovery_;
+  std::optional<Target> target_;
+  Software software_;
+  bool probing_ = false;
+};
+
+}  // namespace ais

@@ -1,0 +1,69 @@
+#include "observe/target.h"
+
+#include "app/loading.h"
+#include "base/error.h"
+#include "base/paths.h"
+#include "facts/rocm_names.h"
+#include "system/files.h"
+
+namespace ais {
+namespace {
+
+bool has_hip(const std::vector<LoadedLibrary>& libraries) {
+  return any(libraries, [](const LoadedLibrary& library) { return rocm_part(library.name) == RocmPart::hip; });
+}
+
+/// A file that is not linked to HIP may dlopen it, and the loader would then search that file's RUNPATH too.
+std::vector<LoadedLibrary> by_runpath(const Trace& trace, Tracer& tracer) {
+  for (const auto& written : inspect_elf(trace.path).runpaths) {
+    const auto folder = expand_origin(written, trace.path);
+    const auto names =
+        list_folder(folder, [](std::string_view name) { return rocm_part(name) == RocmPart::hip; }).value;
+    if (names.empty()) continue;
+    auto libraries = tracer.trace(trace.path, {{"LD_PRELOAD", names.front()}}).libraries;
+    if (has_hip(libraries)) return libraries;
+  }
+  return {};
+}
+
+}  // namespace
+
+Target target_of_app(const Request& request, Tracer& tracer, bool keep_all_libraries, Loading& loading) {
+  require_present(request.app, tracer.timeout());
+  if (lowered(request.app).ends_with(".whl"))
+    throw Refusal("--app takes an installed file or environment; for a wheel, use: ais-check libs");
+  const auto environment = python_environment_of(request.app);
+  const Inputs inputs(environment.empty() ? Strings{request.app} : bundled_rocm(environment), tracer.environment(),
+                      tracer.timeout());
+  auto traced = trace_inputs(inputs, tracer, {request.prefixes, keep_all_libraries, !environment.empty()});
+  loading = std::move(traced.loading);
+
+  Target target{.chosen_by_file = true};
+  for (const auto& trace : traced.traces) {
+    auto libraries = trace.libraries;
+    if (rocm_part(trace.path) != RocmPart::none)
+      libraries.insert(libraries.begin(), {inspect_elf(trace.path).soname, trace.path, "the application"});
+    if (!has_hip(libraries) && trace.faults.empty()) libraries = by_runpath(trace, tracer);
+    append(target.libraries, libraries);
+  }
+  // What one input lacks, another may bring.
+  std::stable_partition(target.libraries.begin(), target.libraries.end(),
+                        [](const LoadedLibrary& library) { return !library.path.empty(); });
+  target.is_known = has_hip(target.libraries) || !any(loading.faults, [](const Fault& fault) {
+                      return fault.kind != FaultKind::undefined_symbol && fault.kind != FaultKind::missing_version &&
+                             fault.kind != FaultKind::executable_stack;
+                    });
+  return target;
+}
+
+Target target_of_process(const Process& process) {
+  Target target;
+  for (const auto& path : process.mapped_libraries) {
+    const auto file = std::string(before(path, " (deleted)"));
+    const auto soname = process.shares_our_files && file == path ? inspect_elf(path).soname : "";
+    target.libraries.push_back({soname.empty() ? file_name(file) : soname, path, "the process's memory map"});
+  }
+  return target;
+}
+
+}  // namespace ais

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "app/process.h"
+#include "facts/facts.h"
+#include "loader/trace.h"
+
+namespace ais {
+
+/// The libraries that --app would get or --pid has, which then decide the runtime.
+struct Target {
+  std::vector<LoadedLibrary> libraries;  ///< a missing one has no path
+  bool is_known = true;                  ///< false if the loader could not be asked
+  bool chosen_by_file = false;           ///< so not yet run by anyone, and root must not trust it blindly
+};
+
+/// Also fills in `loading`. Throws Refusal for an --app that cannot be used.
+Target target_of_app(const Request& request, Tracer& tracer, bool keep_all_libraries, Loading& loading);
+Target target_of_process(const Process& process);
+
+}  // namespace ais
