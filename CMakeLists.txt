@@ -1,0 +1,54 @@
+cmake_minimum_required(VERSION 3.22)
+project(ais-check VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Checks and proves that storage can be read straight into an AMD GPU")
+
+option(AIS_CHECK_TESTS "Build the tests; needs Catch2 and Python with jsonschema" OFF)
+option(AIS_CHECK_WERROR "Treat warnings as errors" OFF)
+option(AIS_CHECK_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(AIS_CHECK_FUZZ "Build the libFuzzer targets; needs Clang and AIS_CHECK_SANITIZE" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The build type" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_SKIP_RPATH ON)
+
+include(cmake/Dependencies.cmake)
+
+# Designated initializers leave members out on purpose; each has a default.
+add_library(ais_options INTERFACE)
+target_compile_options(ais_options INTERFACE
+  -Wall -Wextra -Wconversion -Wshadow -Wno-missing-field-initializers -ffunction-sections -fdata-sections
+  -fstack-protector-strong $<$<BOOL:${AIS_CHECK_WERROR}>:-Werror>)
+if(AIS_CHECK_SANITIZE)
+  target_compile_options(ais_options INTERFACE -fsanitize=address,undefined -fno-sanitize-recover=all
+                         -D_GLIBCXX_ASSERTIONS $<$<BOOL:${AIS_CHECK_FUZZ}>:-fsanitize=fuzzer-no-link>)
+  target_link_options(ais_options INTERFACE -fsanitize=address,undefined)
+endif()
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+add_library(ais STATIC ${sources})
+target_include_directories(ais PUBLIC src)
+target_link_libraries(ais PUBLIC ais_options ais_dependencies)
+set_source_files_properties(src/report/report.cpp PROPERTIES COMPILE_DEFINITIONS AIS_CHECK_VERSION="${PROJECT_VERSION}")
+
+# It must start on a sick host, so it needs glibc alone. Nothing is exported for a vendor library to bind to.
+add_executable(ais-check src/cli/main.cpp)
+target_link_libraries(ais-check PRIVATE ais)
+target_link_options(ais-check PRIVATE LINKER:--gc-sections,--as-needed,-z,relro,-z,now)
+if(NOT AIS_CHECK_SANITIZE)
+  target_link_options(ais-check PRIVATE -static-libstdc++ -static-libgcc LINKER:--exclude-libs,ALL)
+endif()
+
+include(cmake/Packaging.cmake OPTIONAL)
+
+if(AIS_CHECK_TESTS OR AIS_CHECK_FUZZ)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

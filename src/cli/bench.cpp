@@ -1,0 +1,131 @@
+#include "base/error.h"
+#include "checks/gpu_model.h"
+#include "checks/judge.h"
+#include "checks/read_plan.h"
+#include "checks/route_model.h"
+#include "cli/commands.h"
+#include "observe/observer.h"
+#include "observe/session.h"
+#include "report/bench_report.h"
+#include "system/progress.h"
+
+namespace ais {
+namespace {
+
+constexpr std::uint64_t kAlignment = 4 * kKiB;
+constexpr unsigned kMostThreads = 256;
+// Half of what the proof found free on the GPU.
+constexpr std::uint64_t kMostGpuMemory = 512 * kMiB;
+
+void validate(const Options& options) {
+  const auto& bench = options.bench;
+  if (options.request.paths.size() != 1) throw Refusal("bench takes exactly one --path");
+  if (bench.threads == 0 || bench.threads > kMostThreads)
+    throw Refusal(formatted("--threads takes 1 to {}", kMostThreads));
+  for (const auto block : bench.block_sizes) {
+    if (block % kAlignment != 0)
+      throw Refusal(formatted("--block-size: {} is no multiple of 4 KiB, which direct I/O needs", bytes_text(block)));
+    if (block > bench.size) throw Refusal(formatted("--block-size: {} is larger than --size", bytes_text(block)));
+    if (block > kMostGpuMemory / bench.threads)
+      throw Refusal(
+          formatted("--block-size times --threads is over the limit of {} of GPU memory", bytes_text(kMostGpuMemory)));
+  }
+}
+
+/// The idle GPU nearest to the path; none if there is none, which the proof then explains.
+Strings default_gpu(Request request, const Options& options) {
+  request.policy = {.only = {"pci"}};
+  request.app.clear();
+  const auto facts = Observer(request, {options.timeout}).facts();
+  const auto idle = filtered(judged_gpus(facts), [](const Gpu* gpu) { return !is_nearly_full(*gpu); });
+  if (idle.empty() || !facts.storage) return {};
+  const auto* nearest = nearest_gpu(facts, idle, facts.storage->volumes[facts.storage->paths.front().volume]);
+  return {(nearest != nullptr ? nearest : idle.front())->pci};
+}
+
+BenchFigures figures_of(const BenchRequest::Reply& reply) {
+  const auto bytes = static_cast<double>(reply.bytes);
+  return {bytes / reply.seconds, reply.cpu_seconds / (bytes / kGiB), reply.p50_us, reply.p90_us, reply.p99_us};
+}
+
+/// Fills in the results. Returns what went wrong, if anything did.
+std::string run_measurements(Session& session, const SampleRequest& wanted, const std::vector<GpuChoice>& gpus,
+                             const BenchOptions& bench, BenchReport& report) {
+  auto& worker = session.worker();
+  Progress progress("");
+  std::optional<Clock::time_point> start;
+  const auto total = 2 * bench.duration * static_cast<double>(bench.block_sizes.size());
+  worker.on_step([&](std::string_view step) {
+    progress.show_bar(start ? Seconds(Clock::now() - *start).count() / total : 0, step);
+  });
+  const auto trouble = [&] {
+    return formatted("the worker {} during {}", session.mishap().ending, session.mishap().step);
+  };
+
+  const auto sample = worker.call(wanted);
+  if (!sample) return trouble();
+  if (!sample->problem.empty())
+    throw Refusal(formatted("{}; choose a smaller --size or another --path", sample->problem));
+  report.size = sample->size;
+  start = Clock::now();
+  for (const auto block : bench.block_sizes) {
+    BenchRow row{block};
+    for (const auto path : {BenchPath::direct, BenchPath::bounce}) {
+      const auto reply = worker.call(BenchRequest{path, block, bench.threads, bench.duration, gpus});
+      if (!reply) return trouble();
+      if (!reply->problem.empty())
+        return formatted("the {} path failed at {}: {}", name_of(path), bytes_text(block), trimmed(reply->problem));
+      (path == BenchPath::direct ? row.direct : row.bounce) = figures_of(*reply);
+    }
+    report.results.push_back(row);
+  }
+  return {};
+}
+
+/// Sets the summary, and returns whether the result is good enough.
+bool sum_up(BenchReport& report, const BenchOptions& bench) {
+  const auto& best = *std::max_element(
+      report.results.begin(), report.results.end(),
+      [](const BenchRow& a, const BenchRow& b) { return a.direct.bytes_per_second < b.direct.bytes_per_second; });
+  const auto rate = best.direct.bytes_per_second;
+  const auto least = static_cast<double>(bench.min_throughput.value_or(0));
+  report.summary = rate < least
+                       ? formatted("too slow: the direct path peaks at {}, below {}", rate_text(rate), rate_text(least))
+                       : formatted("the direct path peaks at {}, {:.2f} times the bounce at {}", rate_text(rate),
+                                   rate / best.bounce.bytes_per_second, bytes_text(best.block_size));
+  return rate >= least;
+}
+
+}  // namespace
+
+int run_bench(const Options& options) {
+  validate(options);
+  auto request = options.request;
+  if (request.gpus.empty()) request.gpus = default_gpu(request, options);
+  request.policy.skip = {"hipfile", "read.hipfile", "hip.stack"};
+
+  // The ordinary check and its proof come first, so the benchmark obeys the same safety rules.
+  Observer observer(request, {options.timeout});
+  const auto& facts = observer.facts();
+  if (const auto judgement = judge(facts); !judgement.proven || judgement.verdict != Verdict::ready || !facts.storage)
+    return report_on(facts, options);
+  const auto selected = selected_checks(request);
+  const auto plan = plan_reads(run_checks(facts, selected));
+  const auto& target = plan.targets.front();
+  const auto& volume = facts.storage->volumes[target.volume];
+  const auto& bench = options.bench;
+
+  BenchReport report{.path = target.path, .gpus = mapped(plan.gpus, &GpuChoice::pci), .threads_per_gpu = bench.threads};
+  if (const auto ceiling = facts.pci ? link_ceiling(*facts.pci, report.gpus, volume) : 0; ceiling > 0)
+    report.ceiling_bytes_per_second = ceiling;
+  const SampleRequest wanted{target.path, volume.mount, volume.device, bench.size / kAlignment * kAlignment,
+                             *std::max_element(bench.block_sizes.begin(), bench.block_sizes.end())};
+  report.summary = run_measurements(observer.session(), wanted, plan.gpus, bench, report);
+  const bool good = report.summary.empty() && sum_up(report, bench);
+  report.verdict = name_of(good ? Verdict::ready : Verdict::not_ready);
+  deliver(options.format == Format::json ? to_json(report, JsonStyle::report) : as_text(report, wants_colour(options)),
+          options);
+  return good ? 0 : 1;
+}
+
+}  // namespace ais

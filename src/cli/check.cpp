@@ -1,0 +1,73 @@
+#include "base/error.h"
+#include "cli/commands.h"
+#include "fleet/capture.h"
+#include "fleet/document.h"
+#include "observe/observer.h"
+#include "report/formats.h"
+#include "system/files.h"
+#include "system/output.h"
+
+namespace ais {
+namespace {
+
+std::string render(const Report& report, const Facts& facts, const Options& options) {
+  switch (options.format) {
+    case Format::json:
+      return to_json(report, JsonStyle::report);
+    case Format::line:
+      return report.summary + "\n";
+    case Format::junit:
+      return as_junit(report);
+    case Format::prometheus:
+      return as_prometheus(report);
+    case Format::nfd:
+      return as_nfd(report);
+    default:
+      return as_text(report, facts, {options.verbose, wants_colour(options)});
+  }
+}
+
+/// The capture's own selection of checks holds, unless the command line makes one.
+Facts replayed(const Options& options) {
+  Facts facts;
+  try {
+    facts = parse_capture(read_document(options.replay));
+  } catch (const JsonError& error) {
+    throw Refusal(formatted("{}: {}", options.replay, error.what()));
+  }
+  const auto& given = options.request.policy;
+  auto& policy = facts.request.policy;
+  if (!given.only.empty() || !given.skip.empty()) policy = {given.only, given.skip, policy.require, policy.strict};
+  append(policy.require, given.require);
+  policy.strict |= given.strict;
+  if (options.request.read == ReadMode::none) {
+    facts.request.read = ReadMode::none;
+    facts.reads.reset();
+  }
+  return facts;
+}
+
+int exit_code(Verdict verdict) { return verdict == Verdict::ready ? 0 : verdict == Verdict::not_ready ? 1 : 3; }
+
+}  // namespace
+
+int report_on(const Facts& facts, const Options& options) {
+  if (options.quiet && options.output.empty()) return exit_code(judge(facts).verdict);
+  const auto report = make_report(facts);
+  deliver(render(report, facts, options), options);
+  return exit_code(report.verdict);
+}
+
+int run_check(const Options& options) {
+  selected_checks(options.request);  // refuses a wrong id before any work
+  if (!options.replay.empty()) return report_on(replayed(options), options);
+  for (const auto& prefix : options.request.prefixes) {
+    if (file_info(prefix).error == ENOENT) throw Refusal(formatted("--prefix {}: {}", prefix, errno_text(ENOENT)));
+  }
+  if (!options.capture.empty()) require_writable(options.capture);
+  const auto facts = Observer(options.request, {options.timeout, options.verbose}).facts();
+  if (!options.capture.empty()) replace_file(options.capture, capture_text(facts, tool_version()));
+  return report_on(facts, options);
+}
+
+}  // namespace ais

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "cli/options.h"
+
+// Each command returns the exit code, or throws Refusal.
+namespace ais {
+
+/// The host check, `libs` and --replay.
+int run_check(const Options& options);
+int run_bench(const Options& options);
+int run_compare(const Options& options);
+int run_explain(const Options& options);
+
+/// Judges the facts, delivers the report and returns its exit code.
+int report_on(const Facts& facts, const Options& options);
+
+/// To --output, or else to stdout unless -q.
+void deliver(std::string_view text, const Options& options);
+bool wants_colour(const Options& options);
+
+}  // namespace ais

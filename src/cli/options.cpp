@@ -1,0 +1,170 @@
+#include "cli/options.h"
+
+#include <CLI/CLI.hpp>
+
+#include "base/error.h"
+#include "report/report.h"
+#include "system/output.h"
+
+namespace ais {
+namespace {
+
+constexpr double kLongestSeconds = 86'400;
+
+/// What is given as text and converted after parsing.
+struct Raw {
+  bool json = false;
+  bool no_read = false;
+  bool force_read = false;
+  std::string format = "text";
+  double timeout = 20;
+  int pid = 0;
+  std::string size;
+  Strings block_sizes;
+  std::string min_throughput;
+};
+
+/// Each use takes one value, so that a following file or command is not swallowed.
+CLI::Option* add_list(CLI::App& app, const char* names, Strings& values, const char* type, const char* help) {
+  return app.add_option(names, values, help)->type_name(type)->allow_extra_args(false);
+}
+
+void add_common(CLI::App& app, Options& options, Raw& raw) {
+  auto& request = options.request;
+  auto* quiet = app.add_flag("-q,--quiet", options.quiet, "Print nothing; the exit code answers");
+  app.add_flag("-v,--verbose", options.verbose, "Show the evidence for every check")->excludes(quiet);
+  app.add_flag("--json", raw.json, "Same as --format json");
+  app.add_option("--format", raw.format, "text, json, line, junit, prometheus or nfd")->type_name("FORMAT");
+  app.add_option("-o,--output", options.output, "Write the report there, atomically")->type_name("FILE");
+  add_list(app, "-p,--path", request.paths, "PATH", "A folder, file or block device that must be on the fast path");
+  add_list(app, "--gpu", request.gpus, "GPU", "Only this GPU, by HIP index or PCI address")->delimiter(',');
+  add_list(app, "--prefix", request.prefixes, "DIR", "One more ROCm install to list");
+  app.add_flag("--probe-all", request.probe_all, "Also load and probe every inactive runtime");
+  auto* application = app.add_option("--app", request.app, "Judge the libraries that this program or environment gets")
+                          ->type_name("FILE");
+  app.add_option("--pid", raw.pid, "Judge a running process")->type_name("PID")->excludes(application);
+  auto* no_read = app.add_flag("--no-read", raw.no_read, "Stop before the read; write nothing anywhere");
+  app.add_flag("--force-read", raw.force_read, "Read even where a check says that it is unsafe")->excludes(no_read);
+  add_list(app, "--only", request.policy.only, "IDS", "Only these checks or groups, such as hip,gpu.access")
+      ->delimiter(',');
+  add_list(app, "--skip", request.policy.skip, "IDS", "Not these checks or groups")->delimiter(',');
+  add_list(app, "--require", request.policy.require, "IDS", "These checks fail on a warning")->delimiter(',');
+  app.add_flag("--strict", request.policy.strict, "Every check fails on a warning");
+  app.add_option("--timeout", raw.timeout, "Deadline for each step that can hang (20)")->type_name("SECONDS");
+  auto* capture = app.add_option("--capture", options.capture, "Save all that the run saw")->type_name("FILE");
+  app.add_option("--replay", options.replay, "Judge a saved run instead of this host")
+      ->type_name("FILE")
+      ->excludes(capture);
+}
+
+void add_bench(CLI::App& bench, BenchOptions& options, Raw& raw) {
+  bench.add_option("--size", raw.size, "Size of the test file (256M)")->type_name("BYTES");
+  add_list(bench, "--block-size,--block-sizes", raw.block_sizes, "BYTES", "Sizes of one read (64k,1M,4M)")
+      ->delimiter(',');
+  bench.add_option("--threads", options.threads, "Reading threads for each GPU (4)")->type_name("COUNT");
+  bench.add_option("--duration", options.duration, "Length of each measurement (2)")->type_name("SECONDS");
+  bench.add_option("--min-throughput", raw.min_throughput, "Exit 1 if the direct path stays below it, as in 2GiB/s")
+      ->type_name("RATE");
+}
+
+std::uint64_t bytes_option(std::string_view name, const std::string& text) {
+  const auto bytes = parse_bytes(text);
+  if (!bytes || *bytes == 0) throw Refusal(formatted("{}: '{}' is no size such as 4k, 1M or 2GiB", name, text));
+  return *bytes;
+}
+
+void require_seconds(std::string_view name, double seconds) {
+  if (!(seconds > 0 && seconds <= kLongestSeconds))
+    throw Refusal(formatted("{} takes more than 0 and at most {} seconds", name, kLongestSeconds));
+}
+
+/// Refuses an option that the command would silently ignore.
+void allow_only(const CLI::App& app, std::string_view command, Strings allowed) {
+  append(allowed, {"--quiet", "--verbose", "--json", "--format", "--output"});
+  for (const auto* option : app.get_options()) {
+    if (option->count() > 0 && !has(allowed, option->get_name()))
+      throw Refusal(formatted("{} does not go with {}", option->get_name(), command));
+  }
+}
+
+void convert(const CLI::App& app, const Raw& raw, Options& options) {
+  try {
+    options.format = raw.json ? Format::json : enum_named<Format>(raw.format);
+  } catch (const JsonError& error) {
+    throw Refusal(formatted("--format: {}", error.what()));
+  }
+  if (raw.json && app.count("--format") > 0 && raw.format != "json")
+    throw Refusal("--json does not go with --format " + raw.format);
+  if (options.command != Command::check && options.format != Format::text && options.format != Format::json)
+    throw Refusal("this command has only the formats text and json");
+  for (const auto* option : app.get_options()) {
+    // An unset shell variable must not turn into a check of something else.
+    if (has(option->results(), "") && option->get_expected_min() > 0)
+      throw Refusal(option->get_name() + " was given an empty value");
+  }
+  require_seconds("--timeout", raw.timeout);
+  options.timeout = Seconds{raw.timeout};
+  options.request.read = raw.no_read ? ReadMode::none : raw.force_read ? ReadMode::forced : ReadMode::safe;
+  if (app.count("--pid") > 0) options.request.pid = raw.pid;
+
+  auto& bench = options.bench;
+  require_seconds("--duration", bench.duration);
+  if (!raw.size.empty()) bench.size = bytes_option("--size", raw.size);
+  if (!raw.min_throughput.empty()) bench.min_throughput = bytes_option("--min-throughput", raw.min_throughput);
+  if (!raw.block_sizes.empty()) {
+    bench.block_sizes =
+        mapped(raw.block_sizes, [](const std::string& text) { return bytes_option("--block-size", text); });
+  } else if (bench.size >= bench.block_sizes.front()) {
+    std::erase_if(bench.block_sizes, [&](std::uint64_t block) { return block > bench.size; });
+  }
+}
+
+}  // namespace
+
+std::optional<Options> parse_options(int count, const char* const* arguments) {
+  Options options;
+  Raw raw;
+  CLI::App app("Can this environment read from storage straight into an AMD GPU (AIS, hipFile)?", "ais-check");
+  app.set_version_flag("--version", formatted("ais-check {}", tool_version()));
+  app.footer("Exit code: 0 ready, 1 not ready, 2 wrong usage, 3 undetermined. See ais-check(1).");
+  add_common(app, options, raw);
+  app.require_subcommand(0, 1)->fallthrough();
+  auto* libs = app.add_subcommand("libs", "Will these programs, libraries, folders or wheels load here?");
+  libs->add_option("FILE", options.request.libs)->required();
+  auto* bench =
+      app.add_subcommand("bench", "How fast is the direct path from --path, against a bounce through host memory?");
+  add_bench(*bench, options.bench, raw);
+  auto* compare = app.add_subcommand("compare", "Which nodes differ from the rest, and in what?");
+  compare->add_option("REPORT", options.words, "JSON reports, or a folder of them")->required();
+  auto* explain = app.add_subcommand("explain", "List the checks; explain one, or an error code or loader message");
+  explain->add_option("TOPIC", options.words, "A check, 5030, hipErrorNoDevice, ENODEV or a pasted message");
+  try {
+    app.parse(count, arguments);
+  } catch (const CLI::CallForVersion& version) {
+    write_stdout(formatted("{}\n", version.what()));
+    return std::nullopt;
+  } catch (const CLI::Success&) {
+    write_stdout(app.help());
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    throw Refusal(formatted("{}; see ais-check --help", error.what()));
+  }
+
+  const Strings policy{"--only", "--skip", "--require", "--strict"};
+  if (*bench) {
+    options.command = Command::bench;
+    allow_only(app, "bench", {"--path", "--gpu", "--app", "--force-read", "--timeout"});
+  } else if (*compare || *explain) {
+    options.command = *compare ? Command::compare : Command::explain;
+    allow_only(app, *compare ? "compare" : "explain", {});
+  } else if (*libs || !options.replay.empty()) {
+    auto allowed = *libs ? Strings{"--prefix", "--capture"} : Strings{"--replay"};
+    append(allowed, policy);
+    append(allowed, {"--timeout", "--no-read"});
+    allow_only(app, *libs ? "libs" : "--replay", allowed);
+  }
+  convert(app, raw, options);
+  return options;
+}
+
+}  // namespace ais

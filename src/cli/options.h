@@ -1,0 +1,36 @@
+#pragma once
+
+#include "base/units.h"
+#include "facts/facts.h"
+
+namespace ais {
+
+enum class Command : std::uint8_t { check, bench, compare, explain };
+AIS_ENUM(Format, text, json, line, junit, prometheus, nfd)
+
+struct BenchOptions {
+  std::uint64_t size = 256 * kMiB;
+  std::vector<std::uint64_t> block_sizes{64 * kKiB, kMiB, 4 * kMiB};
+  unsigned threads = 4;
+  double duration = 2;
+  std::optional<std::uint64_t> min_throughput;
+};
+
+struct Options {
+  Command command = Command::check;
+  Request request;
+  bool quiet = false;
+  bool verbose = false;
+  Format format = Format::text;
+  std::string output;
+  std::string capture;
+  std::string replay;
+  Seconds timeout{20};
+  Strings words;  ///< the reports to compare, or what to explain
+  BenchOptions bench;
+};
+
+/// Nothing if --help or --version was answered. Throws Refusal for wrong usage.
+std::optional<Options> parse_options(int count, const char* const* arguments);
+
+}  // namespace ais

@@ -1,0 +1,64 @@
+#include "fleet/capture.h"
+
+#include "base/error.h"
+#include "fleet/document.h"
+
+namespace ais {
+namespace {
+
+constexpr std::int64_t kCaptureVersion = 1;
+constexpr std::size_t kMostGpuNodes = 1024;
+constexpr std::size_t kMostVolumes = 4096;
+
+struct Capture {
+  std::int64_t capture_version = kCaptureVersion;
+  std::string_view written_by;
+  const Facts& facts;
+  AIS_RECORD(capture_version, written_by, facts)
+};
+
+/// What the checks rely on, and the types alone do not ensure.
+void validate(Facts& facts) {
+  if (!facts.storage) facts.reads.reset();
+  const auto volumes = facts.storage ? facts.storage->volumes.size() : 0;
+  if ((facts.storage && any(facts.storage->paths, [&](const NamedPath& path) { return path.volume >= volumes; })) ||
+      (facts.reads && any(*facts.reads, [&](const VolumeRead& read) { return read.volume >= volumes; }))) {
+    throw JsonError("it refers to a volume that it does not hold");
+  }
+  if (volumes > kMostVolumes ||
+      (facts.gpus && std::max(facts.gpus->nodes.size(), facts.gpus->physical.size()) > kMostGpuNodes)) {
+    throw JsonError(formatted("it has more than the limit of {} GPU nodes or {} volumes", kMostGpuNodes, kMostVolumes));
+  }
+}
+
+}  // namespace
+
+std::string capture_text(const Facts& facts, std::string_view tool_version) {
+  auto text = to_json(Capture{.written_by = tool_version, .facts = facts}, JsonStyle::stored);
+  if (text.size() > kMaxDocumentBytes)
+    throw Refusal("--capture: it would be larger than the limit of " + bytes_text(kMaxDocumentBytes));
+  return text;
+}
+
+Facts parse_capture(std::string_view text) {
+  Facts facts;
+  read_json(text, JsonStyle::stored, [&](JsonReader document) {
+    const auto version = document.is_object() ? document.member("capture_version") : std::nullopt;
+    if (!version)
+      throw JsonError(document.is_object() && document.member("verdict")
+                          ? "a report, not a capture; make one with --capture"
+                          : "not a capture of ais-check");
+    if (version->as_signed() != kCaptureVersion)
+      throw JsonError(formatted("capture version {}, and this release reads {}; use a newer one", version->as_signed(),
+                                kCaptureVersion));
+    try {
+      decode_member(document, "facts", facts);
+      validate(facts);
+    } catch (const JsonError& error) {
+      throw JsonError(formatted("a damaged capture: {}", error.what()));
+    }
+  });
+  return facts;
+}
+
+}  // namespace ais

@@ -1,0 +1,30 @@
+#include "report/formats.h"
+
+namespace ais {
+namespace {
+
+/// Kubernetes wants at most 63 characters of [A-Za-z0-9._-], the first and last alphanumeric.
+std::string label(std::string_view name, std::string_view text) {
+  std::string value(text.substr(0, 63));
+  const auto is_punctuation = [](char byte) { return std::isalnum(static_cast<unsigned char>(byte)) == 0; };
+  std::replace_if(
+      value.begin(), value.end(), [&](char byte) { return is_punctuation(byte) && byte != '.' && byte != '-'; }, '_');
+  value.erase(value.find_last_not_of("._-") + 1);
+  value.erase(0, value.find_first_not_of("._-"));
+  return formatted("feature.node.kubernetes.io/ais.{}={}\n", name, value);
+}
+
+}  // namespace
+
+std::string as_nfd(const Report& report) {
+  auto text = label("verdict", name_of(report.verdict)) + label("proven", report.proven ? "true" : "false");
+  if (report.verdict != Verdict::undetermined)
+    text += label("ready", report.verdict == Verdict::ready ? "true" : "false");
+  for (const auto& runtime : filtered(report.runtimes, &RuntimeEntry::active))
+    text += label("hip-version", runtime.version.value_or(""));
+  for (const auto& result : filtered(report.checks, &Result::selected))
+    text += label("check." + result.id, name_of(result.status));
+  return text;
+}
+
+}  // namespace ais

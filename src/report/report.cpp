@@ -1,0 +1,133 @@
+#include "report/report.h"
+
+#include "base/quoting.h"
+#include "checks/gpu_model.h"
+#include "checks/read_plan.h"
+#include "checks/route_model.h"
+#include "checks/runtime_model.h"
+
+namespace ais {
+namespace {
+
+constexpr std::size_t kSummaryLimit = 80;
+
+std::optional<bool> known(Answer answer) {
+  return answer == Answer::unknown ? std::nullopt : std::optional(answer == Answer::yes);
+}
+std::optional<std::string> unless_empty(const std::string& text) {
+  return text.empty() ? std::nullopt : std::optional(text);
+}
+
+RuntimeEntry runtime_entry(const Runtime& runtime, const Software& software) {
+  const auto [answer, source] = offers_ais(runtime);
+  const bool withheld = runtime.probe && !runtime.probe->withheld.empty();
+  return {runtime.path,
+          runtime.path == software.active.path,
+          known(answer),
+          unless_empty(version_of(runtime)),
+          runtime.found_by,
+          withheld ? formatted("not loaded as root, since {}; {}", runtime.probe->withheld, source) : source,
+          runtime.parts};
+}
+
+GpuEntry gpu_entry(const Gpu& gpu, const Gpus& gpus, const Facts& facts) {
+  const auto nodes = filtered(gpus.nodes, [&](const GpuNode& node) { return node.gpu == gpu.pci; });
+  GpuEntry entry{
+      .pci = gpu.pci,
+      .name = model_name(gpu),
+      .gfx = gfx_name(gpu),
+      .partitions = nodes.size(),
+      .accessible = gpus.kfd.error == 0 && any(nodes, [](const GpuNode& node) { return node.render.error == 0; }),
+      .visible = any(visibility(facts).nodes, [&](const GpuNode* node) { return node->gpu == gpu.pci; }),
+      .hip_index = hip_index_of(gpu, facts),
+      .large_bar = has_large_bar(gpu),
+      .virtual_function = is_virtual_function(gpu),
+      .integrated = is_integrated(gpu),
+      .vram_bytes = gpu.vram,
+      .vram_used_bytes = gpu.used_vram};
+  if (!gpu.ais_sign.empty() || was_verified(facts, gpu.pci)) {
+    entry.ais = true;
+  } else if (entry.virtual_function || entry.integrated || entry.large_bar == false || gpu.xgmi_to_cpu) {
+    entry.ais = false;
+  }
+  if (facts.pci && facts.pci->devices.contains(gpu.pci)) entry.numa_node = facts.pci->devices.at(gpu.pci).numa_node;
+  return entry;
+}
+
+VolumeEntry volume_entry(const Storage& storage, std::size_t index, const Facts& facts) {
+  const auto& volume = storage.volumes[index];
+  const auto verdict = classify(volume);
+  VolumeEntry entry{volume.mount, volume.file_system, verdict.kind, verdict.reason, stack_summary(volume),
+                    {},           volume.alignment};
+  for (const auto* drive : drives_of(volume))
+    entry.drives.push_back({drive->name, drive->type, unless_empty(drive->pci)});
+  if (const auto* gpu = nearest_gpu(facts, judged_gpus(facts), volume)) entry.nearest_gpu = gpu->pci;
+  for (const auto& read : facts.reads.value_or(std::vector<VolumeRead>{})) {
+    if (read.volume == index && read.sample.alignment) entry.alignment = read.sample.alignment;
+  }
+  return entry;
+}
+
+std::string ready_summary(const Report& report, const Facts& facts) {
+  const auto warnings =
+      filtered(report.checks, [](const Result& result) { return result.status == Status::warn; }).size();
+  const auto warned = warnings > 0 ? "; " + counted(warnings, "warning") : "";
+  if (!facts.request.libs.empty()) return "ready: everything resolves" + warned;
+  if (!report.proven) return formatted("ready by the selected checks, not proven by a read{}", warned);
+  Strings volumes;
+  Strings gpus;
+  for (const auto& read : filtered(report.reads, &ReadEntry::verified)) {
+    if (facts.request.paths.empty() && !has(volumes, read.volume))
+      volumes.clear();  // only the last one tried worked in full
+    add_once(volumes, read.volume);
+    add_once(gpus, read.gpu);
+  }
+  const bool no_hipfile = facts.software && facts.software->hipfile.library.path.empty();
+  const auto ending = formatted(" into {}{}", counted(gpus.size(), "GPU"), no_hipfile ? "; hipFile is absent" : warned);
+  return ascii_line("ready: verified read from " + join(volumes), kSummaryLimit - ending.size()) + ending;
+}
+
+std::string summarize(const Report& report, const Facts& facts) {
+  if (report.verdict == Verdict::ready) return ready_summary(report, facts);
+  const auto status = report.verdict == Verdict::not_ready ? Status::fail : Status::unknown;
+  const auto* cause = first(report.checks, [&](const Result& result) { return result.status == status; });
+  const auto ending = formatted(" ({})", cause->id);
+  return ascii_line(cause->summary, kSummaryLimit - ending.size()) + ending;
+}
+
+}  // namespace
+
+std::string_view tool_version() { return AIS_CHECK_VERSION; }
+
+Report make_report(const Facts& facts) {
+  auto judgement = judge(facts);
+  Report report{.verdict = judgement.verdict, .proven = judgement.proven, .checks = std::move(judgement.results)};
+  if (facts.host)
+    report.host = {facts.host->name, facts.host->kernel,
+                   facts.kernel ? unless_empty(facts.kernel->driver.version) : std::nullopt, facts.host->container};
+  if (facts.software) {
+    for (const auto& runtime : facts.software->runtimes)
+      report.runtimes.push_back(runtime_entry(runtime, *facts.software));
+    std::stable_partition(report.runtimes.begin(), report.runtimes.end(),
+                          [](const RuntimeEntry& entry) { return entry.active; });
+  }
+  if (facts.gpus) {
+    for (const auto& gpu : facts.gpus->physical) report.gpus.push_back(gpu_entry(gpu, *facts.gpus, facts));
+  }
+  if (facts.storage) {
+    const auto& storage = *facts.storage;
+    for (std::size_t index = 0; index < storage.volumes.size(); ++index)
+      report.volumes.push_back(volume_entry(storage, index, facts));
+    for (const auto& read : facts.reads.value_or(std::vector<VolumeRead>{})) {
+      for (const auto& transfer : read.transfers) {
+        report.reads.push_back({transfer.api, transfer.gpu, storage.volumes[read.volume].mount, read.sample.size,
+                                transfer.outcome == Outcome::verified, transfer.outcome,
+                                unless_empty(transfer.error != 0 ? errno_name(transfer.error) : "")});
+      }
+    }
+  }
+  report.summary = summarize(report, facts);
+  return report;
+}
+
+}  // namespace ais

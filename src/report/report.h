@@ -1,0 +1,97 @@
+#pragma once
+
+#include "checks/judge.h"
+#include "checks/volume_model.h"
+
+// The members that AIS_RECORD lists are the keys of the JSON report: add to them, but never rename or remove one.
+namespace ais {
+
+constexpr int kSchemaVersion = 1;
+std::string_view tool_version();
+
+struct HostEntry {
+  std::string name;
+  std::string kernel;
+  std::optional<std::string> driver;
+  Container container = Container::none;
+  AIS_RECORD(name, kernel, driver, container)
+};
+
+struct RuntimeEntry {
+  std::string path;
+  bool active = false;
+  std::optional<bool> ais;
+  std::optional<std::string> version;
+  std::string found_by;
+  std::string evidence;
+  Strings parts;
+  AIS_RECORD(path, active, ais, version, found_by, evidence, parts)
+};
+
+struct GpuEntry {
+  std::string pci;
+  std::string name;
+  std::string gfx;
+  std::size_t partitions = 0;
+  bool accessible = false;
+  bool visible = false;
+  std::optional<int> hip_index;
+  std::optional<bool> ais;
+  std::optional<bool> large_bar;
+  bool virtual_function = false;
+  bool integrated = false;
+  std::optional<std::uint64_t> vram_bytes;
+  std::optional<std::uint64_t> vram_used_bytes;
+  std::optional<std::uint64_t> numa_node;
+  AIS_RECORD(pci, name, gfx, partitions, accessible, visible, hip_index, ais, large_bar, virtual_function, integrated,
+             vram_bytes, vram_used_bytes, numa_node)
+};
+
+struct DriveEntry {
+  std::string name;
+  std::string transport;
+  std::optional<std::string> pci;
+  AIS_RECORD(name, transport, pci)
+};
+
+struct VolumeEntry {
+  std::string mount;
+  std::string file_system;
+  VolumeClass fastpath = VolumeClass::unknown;
+  std::string reason;
+  std::string stack;
+  std::vector<DriveEntry> drives;
+  std::optional<std::uint32_t> alignment;
+  std::optional<std::string> nearest_gpu;
+  AIS_RECORD(mount, file_system, fastpath, reason, stack, drives, alignment, nearest_gpu)
+};
+
+struct ReadEntry {
+  ReadApi api = ReadApi::direct;
+  std::string gpu;
+  std::string volume;
+  std::uint64_t bytes = 0;
+  bool verified = false;
+  Outcome outcome = Outcome::crashed;
+  std::optional<std::string> error;
+  AIS_RECORD(api, gpu, volume, bytes, verified, outcome, error)
+};
+
+struct Report {
+  int schema_version = kSchemaVersion;
+  std::string_view version = tool_version();
+  Verdict verdict = Verdict::undetermined;
+  bool proven = false;
+  std::string summary;
+  HostEntry host;
+  std::vector<Result> checks;
+  std::vector<RuntimeEntry> runtimes;
+  std::vector<GpuEntry> gpus;
+  std::vector<VolumeEntry> volumes;
+  std::vector<ReadEntry> reads;
+  AIS_RECORD(schema_version, version, verdict, proven, summary, host, checks, runtimes, gpus, volumes, reads)
+};
+
+Report make_report(const Facts& facts);
+
+}  // namespace ais

@@ -1,0 +1,211 @@
+#include "base/units.h"
+#include "checks/gpu_model.h"
+#include "report/drawings.h"
+#include "report/formats.h"
+#include "report/layout.h"
+
+namespace ais {
+namespace {
+
+constexpr std::size_t kIdWidth = 20;
+constexpr std::size_t kEvidenceIndent = 9;
+constexpr std::size_t kMostRows = 8;
+
+std::pair<std::string_view, Tint> badge(Status status) {
+  switch (status) {
+    case Status::pass:
+      return {"ok", Tint::good};
+    case Status::warn:
+      return {"warn", Tint::caution};
+    case Status::fail:
+      return {"FAIL", Tint::bad};
+    case Status::unknown:
+      return {"?", Tint::caution};
+    default:
+      return {"skip", Tint::faint};
+  }
+}
+
+std::string ais_text(std::optional<bool> ais) { return !ais ? "AIS unknown" : *ais ? "has AIS" : "no AIS"; }
+
+class TextReport {
+ public:
+  TextReport(const Report& report, const Facts& facts, const TextStyle& style)
+      : report_(report),
+        facts_(facts),
+        verbose_(style.verbose),
+        page_(style.colour),
+        brief_(!verbose_ && has_no_amd_gpu(facts) &&
+               any(report.checks, [](const Result& result) { return result.id == "driver.ais" && result.selected; })) {}
+
+  std::string render() {
+    page_.line(formatted("ais-check {} on {}", report_.version, report_.host.name), Tint::strong);
+    page_.line();
+    checks();
+    if (!brief_) {
+      runtimes();
+      volumes();
+    }
+    if (verbose_) drawings();
+    auto body = page_.text();
+    if (facts_.request.libs.empty()) body += block_for_scripts();
+    const auto mark = page_.text().size();
+    conclusion();
+    return body + page_.text().substr(mark);
+  }
+
+ private:
+  void check_line(Status status, const std::string& id, const std::string& summary) {
+    const auto [word, tint] = badge(status);
+    page_.put(formatted(" {:<5} ", word), tint)
+        .put(formatted("{:<{}} ", id, kIdWidth))
+        .line(summary, status == Status::skip ? Tint::faint : Tint::none);
+  }
+
+  void checks() {
+    for (const auto& result : report_.checks) {
+      const bool is_quiet = result.status == Status::pass || result.status == Status::skip;
+      const bool inapplicable = result.status == Status::skip && result.cause.empty() && result.id != "read.direct";
+      if (!result.selected || (brief_ && is_quiet) || (inapplicable && !verbose_)) continue;
+      check_line(result.status, result.id, result.summary);
+      if (verbose_ || !is_quiet) page_.lines(result.evidence, kEvidenceIndent);
+    }
+  }
+
+  void table(std::string_view title, std::vector<Strings> rows) {
+    if (rows.empty()) return;
+    const auto hidden = verbose_ ? 0 : rows.size() - std::min(rows.size(), kMostRows);
+    rows.resize(rows.size() - hidden);
+    page_.heading(title);
+    page_.lines(tabulate(rows), 2);
+    if (hidden > 0) page_.line(formatted("  and {} more; see -v", hidden));
+  }
+
+  void runtimes() {
+    if (report_.runtimes.empty()) return;
+    const auto lines = tabulate(mapped(report_.runtimes, [](const RuntimeEntry& entry) {
+      return Strings{entry.active ? "active" : "other", entry.version.value_or("?"), ais_text(entry.ais), entry.path};
+    }));
+    page_.heading("HIP runtimes");
+    for (std::size_t index = 0; index < lines.size(); ++index) {
+      const auto& entry = report_.runtimes[index];
+      page_.lines({lines[index]}, 2);
+      if (verbose_)
+        page_.lines(
+            {"found by " + entry.found_by, "parts: " + (entry.parts.empty() ? "none beside it" : join(entry.parts))},
+            10);
+      if (verbose_ || (!entry.active && (!entry.ais || entry.evidence.starts_with("not loaded"))))
+        page_.lines({entry.evidence}, 10);
+    }
+  }
+
+  void volumes() {
+    auto entries = report_.volumes;
+    std::stable_sort(entries.begin(), entries.end(),
+                     [](const VolumeEntry& a, const VolumeEntry& b) { return a.fastpath < b.fastpath; });
+    table("Volumes", mapped(entries, [](const VolumeEntry& entry) {
+            return Strings{replaced(std::string(name_of(entry.fastpath)), "_", " "), entry.mount, entry.stack};
+          }));
+  }
+
+  void drawing(std::string_view title, const Strings& lines) {
+    if (lines.empty()) return;
+    page_.heading(title);
+    page_.lines(lines, 2);
+  }
+
+  void drawings() {
+    if (facts_.software) drawing("Dangling links", facts_.software->dangling_links);
+    table("GPUs", mapped(report_.gpus, [](const GpuEntry& gpu) {
+            Strings remarks{gpu.visible ? "visible" : gpu.accessible ? "filtered out" : "withheld"};
+            if (gpu.partitions > 1) remarks.push_back(counted(gpu.partitions, "partition"));
+            if (gpu.large_bar) remarks.emplace_back(*gpu.large_bar ? "large BAR" : "small BAR");
+            if (gpu.virtual_function) remarks.emplace_back("virtual function");
+            if (gpu.integrated) remarks.emplace_back("APU");
+            if (gpu.vram_bytes && gpu.vram_used_bytes)
+              remarks.push_back(
+                  formatted("{} of {} used", bytes_text(*gpu.vram_used_bytes), bytes_text(*gpu.vram_bytes)));
+            return Strings{gpu.hip_index ? std::to_string(*gpu.hip_index) : "-",
+                           gpu.pci,
+                           gpu.name,
+                           gpu.gfx,
+                           ais_text(gpu.ais),
+                           join(remarks)};
+          }));
+    Strings stacks;
+    for (const auto& volume : facts_.storage ? facts_.storage->volumes : std::vector<Volume>{})
+      append(stacks, stack_tree(volume));
+    drawing("Storage stacks", stacks);
+    drawing("PCIe", pci_drawing(facts_));
+    drawing("Routes", route_table(facts_));
+    Strings libraries;
+    for (const auto& file : facts_.loading ? facts_.loading->files : std::vector<LoadedFile>{})
+      append(libraries, library_tree(file));
+    drawing("Libraries", libraries);
+  }
+
+  /// Scripts written for AMD's Python ais-check parse exactly this.
+  [[nodiscard]] std::string block_for_scripts() const {
+    std::string block = "\nAIS support in:\n";
+    for (const auto& row : {std::pair{"Kernel P2PDMA support", "kernel.p2pdma"},
+                            {"HIP runtime", "hip.ais"},
+                            {"amdgpu", "driver.ais"},
+                            {"hipFile-capable volume", "volume.fastpath"}}) {
+      const bool passed = any(report_.checks, [&](const Result& result) {
+        return result.id == row.second && result.status == Status::pass;
+      });
+      block += formatted("\t{:<24}: {}\n", row.first, passed ? "True" : "False");
+    }
+    return block;
+  }
+
+  /// Failures before unknowns before warnings, and among them the one that unblocks the most.
+  [[nodiscard]] Strings fixes() const {
+    auto results = filtered(report_.checks, [](const Result& result) { return !result.fix.empty(); });
+    const auto urgency = [&](const Result& result) {
+      const auto unblocks = std::count_if(report_.checks.begin(), report_.checks.end(),
+                                          [&](const Result& other) { return other.cause == result.id; });
+      return std::tuple(result.status == Status::fail, result.status == Status::unknown, unblocks);
+    };
+    std::stable_sort(results.begin(), results.end(),
+                     [&](const Result& a, const Result& b) { return urgency(a) > urgency(b); });
+    Strings distinct;
+    for (const auto& result : results) {
+      // "Let a read settle it" is no help while a failure keeps the read from running.
+      if (result.status != Status::unknown || report_.verdict != Verdict::not_ready) add_once(distinct, result.fix);
+    }
+    return distinct;
+  }
+
+  void conclusion() {
+    const auto steps = fixes();
+    page_.line();
+    if (report_.verdict == Verdict::ready) {
+      page_.line(formatted("R{}.", report_.summary.substr(1)), Tint::good);
+      if (!steps.empty()) page_.line("To clear the warnings:");
+    } else if (report_.verdict == Verdict::not_ready) {
+      page_.line("Not ready. To fix:", Tint::bad);
+    } else {
+      page_.line("Undetermined. To find out:", Tint::caution);
+    }
+    for (std::size_t index = 0; index < steps.size(); ++index) {
+      auto number = formatted("{:>3}. ", index + 1);
+      for (const auto line : split(steps[index], '\n'))
+        page_.put(std::exchange(number, "     ")).line(line, line.starts_with('#') ? Tint::none : Tint::strong);
+    }
+  }
+
+  const Report& report_;
+  const Facts& facts_;
+  bool verbose_;
+  Page page_;
+  bool brief_;
+};
+
+}  // namespace
+
+std::string as_text(const Report& report, const Facts& facts, const TextStyle& style) {
+  return TextReport(report, facts, style).render();
+}
+
+}  // namespace ais

@@ -1,0 +1,108 @@
+# shellcheck shell=bash
+# Functions for ./dev and the scripts that it calls, which set $root. Progress goes to stderr, so that the stdout of
+# `./dev run` is the program's alone.
+: "${root:?}"
+
+die() {
+  echo "dev: $*" >&2
+  exit 2
+}
+
+as_root() {
+  if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+refresh_package_lists() {
+  command -v apt-get >/dev/null || die "this is no Debian or Ubuntu; build with plain CMake, as docs/install.md says"
+  [ -n "${lists_are_fresh:-}" ] || as_root apt-get -qq update >&2 || true
+  lists_are_fresh=yes
+}
+
+is_installed() { [ "$(dpkg-query -W -f='${db:Status-Status}\n' "$1" 2>/dev/null | sort -u)" = installed ]; }
+
+# need PACKAGE...: installs those that are missing.
+need() {
+  local package missing=()
+  for package; do is_installed "$package" || missing+=("$package"); done
+  [ ${#missing[@]} -gt 0 ] || return 0
+  echo "dev: installing ${missing[*]}" >&2
+  refresh_package_lists
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq install -y --no-install-recommends "${missing[@]}" >&2 </dev/null ||
+    die "cannot install ${missing[*]}"
+}
+
+need_build_packages() {
+  need g++ cmake ninja-build libcli11-dev nlohmann-json3-dev libfmt-dev libelf-dev zlib1g-dev libminizip-dev libzstd-dev
+}
+
+need_test_packages() {
+  need python3 python3-jsonschema libxml2-utils util-linux binutils
+  if ! is_installed catch2 && ! is_installed libcatch2-dev; then
+    refresh_package_lists
+    if apt-cache show libcatch2-dev 2>/dev/null | grep -q '^Version'; then need libcatch2-dev; else need catch2; fi
+  fi
+}
+
+# unpack FOLDER PACKAGE...: downloads packages and unpacks them there, without installing them.
+unpack() {
+  local folder=$1 archive
+  shift
+  [ -e "$folder/.complete" ] && return
+  rm -rf "$folder"
+  mkdir -p "$folder"
+  (cd "$folder" && { apt-get -qq download "$@" 2>/dev/null || { refresh_package_lists && apt-get -qq download "$@"; }; }) >&2 ||
+    die "cannot download $*"
+  for archive in "$folder"/*.deb; do dpkg -x "$archive" "$folder" && rm "$archive"; done
+  touch "$folder/.complete"
+}
+
+# Installing the header package would also install a runtime, and so change the host under diagnosis.
+hip_headers() {
+  local folder
+  for folder in "${HIP_INCLUDE_DIR:-}" "${ROCM_PATH:-/opt/rocm}/include" /opt/rocm*/include /usr/include; do
+    [ -e "$folder/hip/hip_runtime_api.h" ] && echo "$folder" && return
+  done
+  unpack "$root/build/hip-headers" libamdhip64-dev
+  echo "$root/build/hip-headers/usr/include"
+}
+
+# The distribution's HIP runtime, with whatever it needs that is not installed.
+unpack_hip_runtime() {
+  local folder=$root/build/hip-runtime runtime packages
+  if [ ! -e "$folder/.complete" ]; then
+    refresh_package_lists
+    runtime=$(apt-cache depends libamdhip64-dev | grep -om1 'libamdhip64-[0-9]\+')
+    mapfile -t packages < <(apt-get -s install --no-install-recommends "$runtime" | awk '$1 == "Inst" { print $2 }')
+    unpack "$folder" "$runtime" "${packages[@]}"
+  fi
+  echo "$folder"
+}
+
+# conda_environment FOLDER ARGUMENT...
+conda_environment() {
+  local folder=$1
+  shift
+  [ -e "$folder/.complete" ] && return
+  command -v micromamba >/dev/null || die "this needs micromamba on PATH, to fetch $* from conda-forge"
+  micromamba create -qy -p "$folder" --override-channels -c conda-forge "$@" >&2
+  touch "$folder/.complete"
+}
+
+# configure FOLDER [CMAKE-OPTION...]
+configure() {
+  local folder=$1 headers options
+  shift
+  need_build_packages
+  headers=$(hip_headers) || die "set HIP_INCLUDE_DIR to the folder above hip/hip_runtime_api.h"
+  options=(-DHIP_INCLUDE_DIR="$headers" "$@")
+  [ -e "$folder/CMakeCache.txt" ] || options+=(-G Ninja)
+  # A newer compiler's warning should stop CI, not a user.
+  [ -z "${CI:-}" ] || options+=(-DAIS_CHECK_WERROR=ON)
+  cmake -S "$root" -B "$folder" --log-level=WARNING "${options[@]}" >/dev/null || die "CMake failed"
+}
+
+# build FOLDER [CMAKE-OPTION...]
+build() {
+  configure "$@"
+  cmake --build "$1" --parallel "$(nproc)" >&2 || die "the build failed"
+}
