@@ -2,7 +2,6 @@
 
 #include <set>
 
-#include "app/wheel.h"
 #include "base/error.h"
 #include "base/lists.h"
 #include "base/paths.h"
@@ -53,20 +52,14 @@ Inputs::Inputs(const Strings& arguments, const Environment& environment, Seconds
       throw Refusal(formatted("{} {}", argument, elf.problem));
     } else if (lowered(argument).ends_with(".whl")) {
       if (!scratch_) scratch_ = std::make_unique<ScratchFolder>(environment);
-      // Wheels given together are installed together, so that one can reach another through its RUNPATH.
-      const auto site = scratch_->path() + "/site-packages";
-      const auto before_unpacking = list_folder(site).value;
-      unpack_native_code(argument, site);
-      for (const auto& name : list_folder(site).value) {
-        if (!has(before_unpacking, name)) wheel_by_folder_.emplace_back(path_in(site, name), path_in(path, name));
-      }
-      wheel_by_folder_.emplace_back(site, path);
+      wheels_.push_back({path, formatted("{}/{}/site-packages", scratch_->path(), wheels_.size())});
+      unpack_native_code(argument, wheels_.back().folder);
     } else {
       files_.push_back(path);
     }
   }
   if (scratch_) add_folder(scratch_->path(), 0);
-  std::sort(wheel_by_folder_.begin(), wheel_by_folder_.end(), std::greater<>());  // the longer of two prefixes first
+  link_as_installed(wheels_);
   std::set<std::string> seen;
   std::erase_if(files_, [&](const std::string& file) { return !seen.insert(file).second; });
 }
@@ -87,7 +80,7 @@ void Inputs::add_folder(const std::string& folder, int depth) {
 }
 
 std::string Inputs::as_shown(std::string text) const {
-  for (const auto& [folder, wheel] : wheel_by_folder_) text = replaced(std::move(text), folder, wheel);
+  for (const auto& wheel : wheels_) text = replaced(std::move(text), wheel.folder, wheel.path);
   return text;
 }
 

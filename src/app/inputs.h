@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "app/wheel.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "system/scratch_folder.h"
@@ -25,7 +26,7 @@ class Inputs {
   Strings files_;
   Strings unreadable_folders_;
   std::unique_ptr<ScratchFolder> scratch_;
-  std::vector<std::pair<std::string, std::string>> wheel_by_folder_;
+  std::vector<UnpackedWheel> wheels_;
 };
 
 /// Throws Refusal unless `path` leads to something within the deadline.

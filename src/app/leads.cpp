@@ -174,6 +174,17 @@ void find_providers(const std::vector<Fault*>& faults, const HostLibraries& libr
   }
 }
 
+/// A symbol without a version does not say where it was expected, but a copy that has it does.
+void name_shadowing_copy(Fault& fault, const std::vector<Trace>& traces) {
+  const auto* trace = first(traces, [&](const Trace& one) { return one.path == fault.chain.front(); });
+  if (trace == nullptr || !fault.winner.path.empty()) return;
+  const auto* copy = first(trace->libraries, [&](const LoadedLibrary& library) {
+    return any(fault.leads,
+               [&](const Lead& lead) { return lead.kind == LeadKind::provider && lead.detail == library.name; });
+  });
+  if (copy != nullptr) fault.winner = *copy;
+}
+
 std::vector<Fault> search(std::vector<Fault> faults, const std::vector<Trace>& traces, const LeadSources& sources,
                           const Environment& environment) {
   HostLibraries library(faults, sources, environment);
@@ -188,6 +199,7 @@ std::vector<Fault> search(std::vector<Fault> faults, const std::vector<Trace>& t
   if (symbols.empty()) return faults;
   find_near_symbols(symbols, traces);
   find_providers(symbols, library);
+  for (auto* fault : symbols) name_shadowing_copy(*fault, traces);
   return faults;
 }
 

@@ -41,9 +41,10 @@ Process observe_process(int pid) {
   const auto read = [&](const char* name) {
     auto content = read_file(folder + name);
     if (!content) {
-      throw Refusal(formatted(
-          "--pid {}: {}", pid,
-          content.error == ENOENT ? "no such process" : errno_text(content.error) + "; run as its user or as root"));
+      throw Refusal(formatted("--pid {}: {}", pid,
+                              content.error == ENOENT || content.error == ESRCH
+                                  ? "no such process"
+                                  : errno_text(content.error) + "; run as its user or as root"));
     }
     return std::move(content.value);
   };

@@ -92,6 +92,19 @@ std::string installed_name(const std::string& name) {
 
 }  // namespace
 
+void link_as_installed(const std::vector<UnpackedWheel>& wheels) {
+  const auto contents = mapped(wheels, [](const UnpackedWheel& wheel) { return list_folder(wheel.folder).value; });
+  for (std::size_t to = 0; to < wheels.size(); ++to) {
+    for (std::size_t from = 0; from < wheels.size(); ++from) {
+      if (any(contents[from], [&](const std::string& name) { return has(contents[to], name); })) continue;
+      for (const auto& name : contents[from]) {
+        std::error_code taken;  // by an earlier wheel, which then stands
+        std::filesystem::create_symlink(path_in(wheels[from].folder, name), path_in(wheels[to].folder, name), taken);
+      }
+    }
+  }
+}
+
 void unpack_native_code(const std::string& wheel, const std::string& folder) {
   const Archive archive(wheel);
   std::uint64_t bytes = 0;

@@ -40,8 +40,10 @@ const json& expect(const json& node, bool fits, std::string_view wanted) {
   return node;
 }
 
-/// The library's own depth callback takes quadratic time on long arrays.
-void refuse_deep_nesting(std::string_view text) {
+/// Before parsing, since the library's own callback takes quadratic time on long arrays.
+void enforce_limits(std::string_view text) {
+  constexpr int kMostValues = 1'000'000;  // a value of two bytes takes eighty in memory
+  int values = 0;
   int depth = 0;
   bool in_string = false;
   for (std::size_t at = 0; at < text.size(); ++at) {
@@ -49,6 +51,8 @@ void refuse_deep_nesting(std::string_view text) {
     if (byte == '"') in_string = !in_string;
     if (in_string) {
       at += byte == '\\' ? 1 : 0;
+    } else if ((byte == ',' || byte == '[') && ++values > kMostValues) {
+      throw JsonError("more than the limit of a million values");
     } else if (byte == ']' || byte == '}') {
       --depth;
     } else if ((byte == '[' || byte == '{') && ++depth > kMaxJsonDepth) {
@@ -122,7 +126,7 @@ std::string write_json(JsonStyle style, const std::function<void(JsonWriter)>& f
 }
 
 void read_json(std::string_view text, JsonStyle style, const std::function<void(JsonReader)>& use) {
-  refuse_deep_nesting(text);
+  enforce_limits(text);
   json document;
   try {
     document = json::parse(text);

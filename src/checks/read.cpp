@@ -142,9 +142,8 @@ Result judge_reads(const Context& context, const ReadPlan& plan, const std::vect
       auto result = judge_transfer(*transfer, volume, facts);
       auto& shared = by_summary.try_emplace(result.summary, result).first->second;
       const auto code = transfer->code != 0 ? formatted("returned {}", transfer->code) : "";
-      shared.evidence.push_back(
-          formatted("GPU {}: {}", gpu.pci,
-                    join(filtered(Strings{transfer->step, code, transfer->detail}, std::not_fn(&std::string::empty)))));
+      const auto details = join(filtered(Strings{code, transfer->detail}, std::not_fn(&std::string::empty)));
+      shared.evidence.push_back(formatted("GPU {}{}{}", gpu.pci, details.empty() ? "" : ": ", details));
     }
   }
   for (const auto& entry : by_summary) findings.add(entry.second);

@@ -59,7 +59,7 @@ Result Findings::or_pass(std::string summary) const {
     if (!finding.fix.empty() && said.insert(finding.fix).second) fixes.push_back(finding.fix);
   }
   append(result.evidence, notes_);
-  result.fix = join(fixes, "\n");
+  result.fix = join(fixes, "\n\n");
   return result;
 }
 

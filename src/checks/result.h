@@ -17,7 +17,7 @@ struct Result {
   Status status = Status::unknown;
   std::string summary;
   Strings evidence;
-  std::string fix;    ///< lines for a shell; what is not a command is a comment
+  std::string fix;    ///< lines for a shell, with advice as comments; a blank line parts separate fixes
   std::string cause;  ///< of a skip: the check that stands in the way; empty if this one does not apply
   bool selected = true;
   AIS_RECORD(id, status, summary, evidence, fix, cause, selected)

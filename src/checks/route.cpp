@@ -16,7 +16,7 @@ struct Group {
   Strings ports;
 };
 
-void report(const Group& group, Findings& findings) {
+void report(const Group& group, Findings& findings, Strings& notes) {
   const auto& route = group.route;
   const Strings evidence{join_some(group.pairs, 3), route.reason};
   if (route.kind == RouteKind::refused && group.verified) {
@@ -40,7 +40,8 @@ void report(const Group& group, Findings& findings) {
     findings.add(Status::unknown, "cannot tell whether the kernel allows the route", evidence,
                  {"# Let a read settle it, or let root read the ACS settings:", "sudo ais-check --only pci"});
   } else {
-    findings.note({formatted("{}: {}", evidence[0], route.reason)});
+    notes.push_back(route.reason + ":");
+    notes.push_back("  " + evidence.front());
   }
 }
 
@@ -99,11 +100,13 @@ Result check_route(const Context& context) {
     }
   }
   Findings findings;
-  for (const auto& entry : groups) report(entry.second, findings);
+  Strings notes;
+  for (const auto& entry : groups) report(entry.second, findings, notes);
   for (const auto& volume : storage.volumes) {
     if (storage.paths.empty() && may_be_read(volume)) add_once(volumes, &volume);
   }
   report_links(facts, *facts.pci, volumes, findings);
+  if (findings.empty()) findings.note(notes);
   const bool direct =
       !groups.empty() && all(groups, [](const auto& entry) { return entry.second.route.kind == RouteKind::direct; });
   return findings.or_pass(direct ? "direct, below a shared PCIe switch"

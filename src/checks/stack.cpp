@@ -33,7 +33,7 @@ std::vector<LoadedLibrary> copies_of(RocmPart part, const std::vector<LoadedLibr
 }
 
 /// Adds what is wrong with the libraries of one process, except what has been `said`.
-void judge_process(const std::vector<LoadedLibrary>& libraries, const Facts& facts, Findings& findings,
+void judge_process(const std::vector<LoadedLibrary>& libraries, const Context& context, Findings& findings,
                    std::vector<Strings>& said) {
   const auto warn = [&](std::string summary, const Strings& evidence, const Strings& fix) {
     if (!has(said, evidence)) findings.add(Status::warn, std::move(summary), said.emplace_back(evidence), fix);
@@ -53,9 +53,15 @@ void judge_process(const std::vector<LoadedLibrary>& libraries, const Facts& fac
       if (copies[0].rule.ends_with("PATH of " + hips[0].path) ||
           (copies[0].rule.starts_with('R') && copies[0].needed_by == hips[0].path))
         continue;
+      Strings fix{
+          formatted("# Install {} beside this HIP if it is not there, and put that install first:", title_of(part)),
+          put_first(folder_of(hips[0].path), context.facts)};
+      // A runtime that has to go anyway is no place to gather the other parts.
+      if (context.failed("hip.ais"))
+        fix = mapped(split(context.result("hip.ais")->fix, '\n'),
+                     [](std::string_view line) { return std::string(line); });
       warn(formatted("{} and HIP come from different installs", title_of(part)), {origin(hips[0]), origin(copies[0])},
-           {formatted("# Install {} beside this HIP if it is not there, and put that install first:", title_of(part)),
-            put_first(folder_of(hips[0].path), facts)});
+           fix);
     }
   }
 }
@@ -94,14 +100,14 @@ Result check_hip_stack(const Context& context) {
   if (facts.loading) {
     for (auto file : facts.loading->files) {
       file.libraries.push_back({file.path, file.path});
-      judge_process(file.libraries, facts, findings, said);
+      judge_process(file.libraries, context, findings, said);
       append(everything, file.libraries);
     }
   }
   if (facts.request.libs.empty()) {
     if (!facts.software) return not_observed(facts);
     if (facts.software->active.path.empty()) return skipped_for("hip.active");
-    if (findings.empty()) judge_process(facts.software->stack, facts, findings, said);
+    if (findings.empty()) judge_process(facts.software->stack, context, findings, said);
     if (!facts.software->chosen_by_target) judge_other_runtimes(*facts.software, facts, findings);
     append(everything, facts.software->stack);
   }

@@ -14,7 +14,7 @@ Strings move_elsewhere(const Facts& facts, const Storage& storage, std::size_t f
     return &volume != &storage.volumes[from] && may_be_read(volume) && volume.file_system != "raw";
   });
   if (good != nullptr)
-    return {formatted("# Keep the data on {} ({}), and check that:", good->mount, stack_summary(*good)),
+    return {formatted("# Keep the data on {}, which is {}, and check that:", good->mount, stack_summary(*good)),
             "ais-check --path " + shell_word(good->mount)};
   auto fix = facts.host ? pass_volume(facts.host->container) : Strings{};
   if (fix.empty())

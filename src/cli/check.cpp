@@ -4,7 +4,6 @@
 #include "fleet/document.h"
 #include "observe/observer.h"
 #include "report/formats.h"
-#include "system/files.h"
 #include "system/output.h"
 
 namespace ais {
@@ -61,9 +60,7 @@ int report_on(const Facts& facts, const Options& options) {
 int run_check(const Options& options) {
   selected_checks(options.request);  // refuses a wrong id before any work
   if (!options.replay.empty()) return report_on(replayed(options), options);
-  for (const auto& prefix : options.request.prefixes) {
-    if (file_info(prefix).error == ENOENT) throw Refusal(formatted("--prefix {}: {}", prefix, errno_text(ENOENT)));
-  }
+
   if (!options.capture.empty()) require_writable(options.capture);
   const auto facts = Observer(options.request, {options.timeout, options.verbose}).facts();
   if (!options.capture.empty()) replace_file(options.capture, capture_text(facts, tool_version()));

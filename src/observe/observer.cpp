@@ -1,6 +1,7 @@
 #include "observe/observer.h"
 
 #include "app/loading.h"
+#include "base/error.h"
 #include "checks/catalog.h"
 #include "checks/judge.h"
 #include "checks/volume_model.h"
@@ -12,6 +13,7 @@
 #include "observe/reads.h"
 #include "observe/software.h"
 #include "storage/volumes.h"
+#include "system/files.h"
 
 namespace ais {
 namespace {
@@ -26,6 +28,24 @@ Strings pci_endpoints(const Gpus& gpus, const Storage& storage) {
   return addresses;
 }
 
+/// One that does not answer is no usage error: the search reports it and goes on.
+void refuse_missing_prefixes(const Strings& prefixes, Seconds timeout) {
+  const auto errors = Abandonable<int>(prefixes, [](const std::string& prefix) {
+                        return file_info(prefix).error;
+                      }).collect(std::min(timeout, Seconds{1}), "");
+  for (std::size_t index = 0; index < prefixes.size(); ++index) {
+    if (errors[index] == ENOENT) throw Refusal(formatted("--prefix {}: {}", prefixes[index], errno_text(ENOENT)));
+  }
+}
+
+/// Without a GPU to answer for it, this reads kernel configs, which may be links into a dead mount.
+Kernel kernel_facts(const std::string& release, const Gpus& gpus, Seconds timeout) {
+  const auto observe = [&] { return observe_kernel(release, gpus); };
+  if (any(gpus.physical, [](const Gpu& gpu) { return !gpu.ais_sign.empty(); })) return observe();
+  const Finding silence{Answer::unknown, "reading the kernel's config or symbols hung"};
+  return abandonably(timeout, "the kernel's config", observe).value_or(Kernel{silence, {.has_ais = silence}});
+}
+
 Software software_elsewhere(const Process& process) {
   Software software{.chosen_by_target = true, .inner_pid = process.inner_pid};
   software.stack = filtered(target_of_process(process).libraries,
@@ -36,6 +56,7 @@ Software software_elsewhere(const Process& process) {
 }  // namespace
 
 Observer::Observer(Request request, const ObserveOptions& options) : options_(options), facts_{std::move(request)} {
+  refuse_missing_prefixes(facts_.request.prefixes, options_.timeout);
   std::optional<Process> process;
   if (facts_.request.pid) process = observe_process(*facts_.request.pid);
   auto environment = process ? process->environment : own_environment();
@@ -87,7 +108,7 @@ void Observer::observe_hardware_and_software(Environment environment, const std:
 
   const auto& gpus =
       facts_.gpus.emplace(gpu_search.collect(timeout, "the GPU driver").front().value_or(Gpus{.hung = true}));
-  facts_.kernel = observe_kernel(facts_.host.value_or(Host{}).kernel, gpus);
+  facts_.kernel = kernel_facts(facts_.host.value_or(Host{}).kernel, gpus, timeout);
   if (facts_.storage && !gpus.hung) facts_.pci = observe_pci(pci_endpoints(gpus, *facts_.storage));
   if (!software_) return;
   software_->finish_probe();

@@ -28,6 +28,7 @@ std::vector<GpuChoice> read_together(ReadApi api, const std::vector<GpuChoice>& 
     latest[reply->transfer.gpu] = *reply;
     done += reply->done ? 1U : 0U;
   }
+  const bool none_began = latest.empty();
   std::vector<GpuChoice> doubtful;
   for (const auto& gpu : gpus) {
     const auto& [transfer, done] = latest[gpu.pci];
@@ -37,8 +38,7 @@ std::vector<GpuChoice> read_together(ReadApi api, const std::vector<GpuChoice>& 
     }
     // A crash ends every thread, and a GPU that hangs may hold a lock that the others wait for.
     const auto mishap = session.mishap();
-    const bool is_culprit =
-        gpus.size() == 1 || transfer.step.empty() || (mishap.timed_out && transfer.step.ends_with("FileRead"));
+    const bool is_culprit = gpus.size() == 1 || none_began || (mishap.timed_out && transfer.step.ends_with("FileRead"));
     if (is_culprit) {
       read.transfers.push_back(
           {api, gpu.pci, mishap.timed_out ? Outcome::hung : Outcome::crashed,

@@ -63,7 +63,9 @@ VolumeEntry volume_entry(const Storage& storage, std::size_t index, const Facts&
     entry.drives.push_back({drive->name, drive->type, unless_empty(drive->pci)});
   if (const auto* gpu = nearest_gpu(facts, judged_gpus(facts), volume)) entry.nearest_gpu = gpu->pci;
   for (const auto& read : facts.reads.value_or(std::vector<VolumeRead>{})) {
-    if (read.volume == index && read.sample.alignment) entry.alignment = read.sample.alignment;
+    if (read.volume != index) continue;
+    entry.verified |= read.verified(ReadApi::direct);
+    if (read.sample.alignment) entry.alignment = read.sample.alignment;
   }
   return entry;
 }

@@ -63,7 +63,8 @@ struct VolumeEntry {
   std::vector<DriveEntry> drives;
   std::optional<std::uint32_t> alignment;
   std::optional<std::string> nearest_gpu;
-  AIS_RECORD(mount, file_system, fastpath, reason, stack, drives, alignment, nearest_gpu)
+  bool verified = false;
+  AIS_RECORD(mount, file_system, fastpath, verified, reason, stack, drives, alignment, nearest_gpu)
 };
 
 struct ReadEntry {

@@ -104,7 +104,9 @@ class TextReport {
     std::stable_sort(entries.begin(), entries.end(),
                      [](const VolumeEntry& a, const VolumeEntry& b) { return a.fastpath < b.fastpath; });
     table("Volumes", mapped(entries, [](const VolumeEntry& entry) {
-            return Strings{replaced(std::string(name_of(entry.fastpath)), "_", " "), entry.mount, entry.stack};
+            const bool settled = entry.verified && entry.fastpath != VolumeClass::unsupported;
+            return Strings{settled ? "verified" : replaced(std::string(name_of(entry.fastpath)), "_", " "), entry.mount,
+                           entry.stack};
           }));
   }
 
@@ -172,7 +174,9 @@ class TextReport {
     Strings distinct;
     for (const auto& result : results) {
       // "Let a read settle it" is no help while a failure keeps the read from running.
-      if (result.status != Status::unknown || report_.verdict != Verdict::not_ready) add_once(distinct, result.fix);
+      if (result.status == Status::unknown && report_.verdict == Verdict::not_ready) continue;
+      for (std::string_view rest = result.fix; !rest.empty(); rest = after(rest, "\n\n"))
+        add_once(distinct, std::string(before(rest, "\n\n")));
     }
     return distinct;
   }

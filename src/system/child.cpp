@@ -142,7 +142,10 @@ std::optional<std::string> Child::receive(Seconds limit, std::string_view activi
     const Seconds waited = Clock::now() - start;
     progress.update(waited);
     std::array<pollfd, 2> sources{{{channel_.get(), POLLIN, 0}, {output_pipe_.get(), POLLIN, 0}}};
-    poll(sources.data(), sources.size(), static_cast<int>(std::clamp((limit - waited).count() * 1000 + 1, 0.0, 100.0)));
+    // Most answers come within a millisecond, and waking for each line of the loader's log would delay them.
+    const bool is_early = waited < Seconds{0.001};
+    poll(sources.data(), is_early ? 1 : 2,
+         is_early ? 2 : static_cast<int>(std::clamp((limit - waited).count() * 1000 + 1, 0.0, 100.0)));
     if (sources[1].revents != 0) read_output();
     if (sources[0].revents != 0) {
       std::array<char, 64 * kKiB> chunk;

@@ -113,11 +113,12 @@ class SampleSearch {
   OpenSample run() {
     const auto environment = own_environment();
     folders_ = {request_.path};
+    // The home folder comes late, since it is the likeliest to be on a server that does not answer.
     for (const auto& likely :
          Strings{path_in(request_.path, variable(environment, "USER")), variable(environment, "TMPDIR"),
-                 variable(environment, "HOME"), absolute("."), path_in(request_.mount, "tmp"), request_.mount}) {
-      // Only below the mount, so that a home folder on a dead server is never touched.
-      if (!likely.empty() && is_within(likely, request_.mount)) folders_.push_back(canonical_or_same(likely));
+                 path_in(request_.mount, "tmp"), path_in(request_.mount, "var/tmp"), absolute("."),
+                 variable(environment, "HOME"), request_.mount}) {
+      if (!likely.empty() && is_within(likely, request_.mount)) folders_.push_back(normalized(likely));
     }
     const auto deadline = Clock::now() + kLongestSearch;
     for (; !folders_.empty() && Clock::now() < deadline; folders_.pop_front()) {
