@@ -16,7 +16,6 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-set(CMAKE_SKIP_RPATH ON)
 
 include(cmake/Dependencies.cmake)
 
@@ -41,12 +40,13 @@ set_source_files_properties(src/report/report.cpp PROPERTIES COMPILE_DEFINITIONS
 # It must start on a sick host, so it needs glibc alone. Nothing is exported for a vendor library to bind to.
 add_executable(ais-check src/cli/main.cpp)
 target_link_libraries(ais-check PRIVATE ais)
+set_target_properties(ais-check PROPERTIES SKIP_BUILD_RPATH ON)
 target_link_options(ais-check PRIVATE LINKER:--gc-sections,--as-needed,-z,relro,-z,now)
 if(NOT AIS_CHECK_SANITIZE)
   target_link_options(ais-check PRIVATE -static-libstdc++ -static-libgcc LINKER:--exclude-libs,ALL)
 endif()
 
-include(cmake/Packaging.cmake OPTIONAL)
+include(cmake/Packaging.cmake)
 
 if(AIS_CHECK_TESTS OR AIS_CHECK_FUZZ)
   enable_testing()

@@ -66,16 +66,24 @@ hip_headers() {
   echo "$root/build/hip-headers/usr/include"
 }
 
-# The distribution's HIP runtime, with whatever it needs that is not installed.
+# unpack_with_needs FOLDER PACKAGE...: the same, with whatever they need that is not installed.
+unpack_with_needs() {
+  local folder=$1 needs
+  shift
+  [ -e "$folder/.complete" ] && return
+  refresh_package_lists
+  mapfile -t needs < <(apt-get -s install --no-install-recommends "$@" | awk '$1 == "Inst" { print $2 }')
+  unpack "$folder" "$@" "${needs[@]}"
+}
+
 unpack_hip_runtime() {
-  local folder=$root/build/hip-runtime runtime packages
-  if [ ! -e "$folder/.complete" ]; then
-    refresh_package_lists
-    runtime=$(apt-cache depends libamdhip64-dev | grep -om1 'libamdhip64-[0-9]\+')
-    mapfile -t packages < <(apt-get -s install --no-install-recommends "$runtime" | awk '$1 == "Inst" { print $2 }')
-    unpack "$folder" "$runtime" "${packages[@]}"
-  fi
-  echo "$folder"
+  [ -e "$root/build/hip-runtime/.complete" ] || refresh_package_lists
+  unpack_with_needs "$root/build/hip-runtime" "$(apt-cache depends libamdhip64-dev | grep -om1 'libamdhip64-[0-9]\+')"
+}
+
+package_mirror() {
+  # shellcheck disable=SC2016  # apt expands it
+  apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' | sort -u | sed -n 1p
 }
 
 # conda_environment FOLDER ARGUMENT...

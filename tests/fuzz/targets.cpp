@@ -1,0 +1,154 @@
+#include "targets.h"
+
+#include <sys/mman.h>
+
+#include <cstring>
+#include <set>
+
+#include "app/process.h"
+#include "base/error.h"
+#include "base/quoting.h"
+#include "base/symbols.h"
+#include "checks/visibility.h"
+#include "fleet/capture.h"
+#include "fleet/compare.h"
+#include "hardware/gpus.h"
+#include "hardware/pci.h"
+#include "loader/elf.h"
+#include "loader/loader_log.h"
+#include "report/formats.h"
+#include "storage/mount_table.h"
+#include "system/descriptor.h"
+#include "system/files.h"
+
+namespace ais::testing {
+namespace {
+
+void require(bool holds, const char* property) {
+  if (!holds) throw std::logic_error(property);
+}
+
+void mountinfo(std::string_view input) {
+  const MountTable table(parse_mountinfo(input));
+  for (const auto& mount : table.mounts()) {
+    const auto* serving = table.serving(mount.point);
+    require(serving == nullptr || mount.point.starts_with(serving->point), "a path is served by a mount above it");
+  }
+}
+
+void kfd(std::string_view input) {
+  for (const auto& entry : parse_kfd_properties(input)) require(!contains(entry.first, "\n"), "a key is on one line");
+}
+
+void pci(std::string_view input) {
+  int reads = 0;
+  acs_redirects([&](std::uint32_t offset) -> std::optional<std::uint32_t> {
+    require(++reads <= 1024 && offset % 4 == 0, "the walk is bounded and aligned");
+    std::uint32_t word = 0;
+    if (offset + sizeof word > input.size()) return std::nullopt;
+    std::memcpy(&word, &input[offset], sizeof word);
+    return word;
+  });
+}
+
+void loader(std::string_view input) {
+  const auto log = parse_loader_log(input);
+  for (const auto& symbol : log.undefined) require(!contains(symbol.symbol, "\n"), "a symbol is on one line");
+  for (const auto& file : parse_mapped_files(input)) require(file.starts_with('/'), "a mapped file has a full path");
+  require(!contains(printable(input), "\x1b") && !contains(shell_word(input), "\n"), "text stays text");
+}
+
+void elf(std::string_view input) {
+  const Descriptor file(memfd_create("elf", MFD_CLOEXEC));
+  write_all(file.get(), input);
+  const auto path = formatted("/proc/self/fd/{}", file.get());
+  const auto facts = inspect_elf(path);
+  require(facts.problem.empty() == (facts.kind >= ElfKind::static_program), "what cannot load says why");
+  for_each_dynamic_symbol(
+      path, [&](std::string_view name, SymbolRole) { require(name.size() <= input.size(), "a name is in the file"); });
+  symbol_versions(path);
+  holds_strings(path, {"hipAmdFileRead"});
+}
+
+void render_everything(const Facts& facts) {
+  const auto report = make_report(facts);
+  require(report.summary.size() <= 80 && ascii_line(report.summary, 80) == report.summary,
+          "the summary is short ASCII");
+  for (const auto& check : report.checks)
+    require(check.status != Status::fail || !check.fix.empty(), "a failure has a fix");
+  const auto text =
+      as_text(report, facts, {.verbose = true}) + as_junit(report) + as_prometheus(report) + as_nfd(report);
+  require(!contains(text, "\x1b"), "no format has an escape code");
+  parse_report(to_json(report, JsonStyle::report));
+}
+
+void capture(std::string_view input) {
+  std::optional<Facts> facts;
+  try {
+    parse_report(input);
+  } catch (const JsonError&) {
+  }
+  try {
+    facts = parse_capture(input);
+  } catch (const JsonError&) {
+    return;
+  }
+  try {
+    render_everything(*facts);
+  } catch (const Refusal&) {  // a request that names no known check or GPU
+  }
+}
+
+void visibility(std::string_view input) {
+  for (const auto kind : {FilterKind::rocr, FilterKind::hip}) {
+    const auto kept = apply_filter(kind, input, {0xabc0000000000001, 0xabc0000000000002, 0, 7}).kept;
+    require(std::set(kept.begin(), kept.end()).size() == kept.size(), "no GPU is kept twice");
+    require(all(kept, [](std::size_t index) { return index < 4; }), "only GPUs that exist are kept");
+  }
+}
+
+Strings files(const char* folder, const char* pattern) {
+  return mapped(glob_in(folder, pattern), [](const std::string& path) { return read_file(path).value; });
+}
+
+Strings config_space() {
+  std::string space(0x120, '\0');
+  space.replace(0x100, 4, std::string("\x01\x00\x01\x11", 4));
+  space.replace(0x110, 8, std::string("\x0d\x00\x01\x00\x5f\x00\x1d\x00", 8));
+  return {space};
+}
+
+Strings loader_output() {
+  return {
+      "    7:\tfile=liba.so [0];  needed by /app [0]\n    7:\t search path=/x\t\t(RUNPATH from file /app)\n"
+      "    7:\t  trying file=/x/liba.so\n    7:\t search cache=/etc/ld.so.cache\n"
+      "    7:\tfile=liba.so [0];  generating link map\n\tlibb.so => not found\n"
+      "undefined symbol: f, version V1\t(/app)\n/app: /x/liba.so: version `V2' not found (required by /app)\n"
+      "symbol g version V1 not defined in file liba.so with link time reference\t(/app)\n"
+      "/app: error while loading shared libraries: /x/libc.so: file too short\n",
+      "7f00-7f01 r-xp 00000000 fe:00 12 /usr/lib/a\\012b.so (deleted)\n"};
+}
+
+constexpr std::array<FuzzTarget, 7> kTargets{{
+    {"mountinfo", mountinfo,
+     [] {
+       return Strings{
+           "1 1 254:0 / / rw - ext4 /dev/vda rw\n2 1 0:9 /x /a\\040b rw shared:1 - tmpfs  rw\n3 2 0:8 / /a\\040b rw - "
+           "xfs x rw\n"};
+     }},
+    {"kfd", kfd, [] { return Strings{"simd_count 416\nlocation_id 768\nunique_id 18446744073709551615\n"}; }},
+    {"pci", pci, config_space},
+    {"loader", loader, loader_output},
+    {"elf", elf, [] { return files(AIS_TEST_DOUBLES, "*/libhsa-runtime64.so.1"); }},
+    {"capture", capture, [] { return files(AIS_SOURCE_DIR "/tests/samples", "*.json"); }},
+    {"visibility", visibility,
+     [] {
+       return Strings{"0,1", " 3 ,GPU-abc0000000000001,gpu-abc,-1"};
+     }},
+}};
+
+}  // namespace
+
+std::span<const FuzzTarget> fuzz_targets() { return kTargets; }
+
+}  // namespace ais::testing

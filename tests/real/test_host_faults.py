@@ -1,0 +1,139 @@
+"""Faults and rights that only root can set up: real mounts in a private namespace, and other users."""
+
+import ctypes
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+from host import TOOL, HostTest, Report, compile_c, put
+
+LIBC, OTHER = ctypes.CDLL(None), 4321
+WAITS = '#include <unistd.h>\nint main(void) { write(1, "x", 1); return read(0, &(char){0}, 1); }'
+
+
+def sh(*command):
+    subprocess.run(list(map(str, command)), check=True)
+
+
+def after(script):
+    """A wrapper that changes a mount namespace of the run's own."""
+    return ["env", "-u", "LD_PRELOAD", "unshare", "-m", "sh", "-c", f'{script} && exec "$@"', "sh"]
+
+
+class Faults(HostTest):
+    def test_a_full_disk(self):
+        sh("mkfs.ext4", "-qF", "-m0", put(self.top, image=b"") / "image", "8M")
+        sh("mount", "-o", "loop", self.top / "image", self.data)
+        self.addCleanup(sh, "umount", self.data)
+        subprocess.run(["dd", "if=/dev/zero", f"of={self.data}/filler", "bs=4k"], capture_output=True)
+        self.expect(3)
+        self.status("read.direct", "unknown", "free space")
+        self.refused("No space", "--no-read", "-v", "-o", self.data / "report")
+        sh("dd", "if=/dev/urandom", f"of={self.data}/filler", "bs=1M", "count=1", "conv=notrunc", "status=none")
+        self.assertTrue(self.expect(0)["proven"])
+
+    def test_a_read_only_root(self):
+        put(self.data, weights=os.urandom(1 << 20))
+        everything_read_only = "for point in $(findmnt -nlo TARGET); do mount -o remount,bind,ro $point 2>/dev/null; done; true"
+        for node in ("kfd", "dri/renderD128"):
+            (self.root / "dev" / node).unlink()
+            (self.root / "dev" / node).symlink_to("/dev/null")
+        self.env["TMPDIR"] = ""
+        self.expect(0, wrapper=[*after(everything_read_only), "env", f"LD_PRELOAD={self.env['LD_PRELOAD']}"])
+        self.status("read.direct", "pass", "weights")
+        self.status("hip.active", "warn", "TMPDIR")
+
+    def test_no_proc(self):
+        self.expect(3, "--only", "hip,volume", wrapper=after("mount -t tmpfs none /proc"))
+        self.status("hip.ais", "pass")
+        self.status("volume.fastpath", "unknown", "mountinfo")
+
+    def test_no_sys(self):
+        self.expect(3, "--only", "volume", wrapper=after("mount -t tmpfs none /sys"))
+        self.run_tool(1, wrapper=after("mount -t tmpfs none /sys"))
+        self.assertNotIn("no AMD GPU", self.stdout)
+
+    def test_a_file_server_that_never_answers(self):
+        dead = put(self.top / "dead")
+        with open("/dev/fuse", "r+b", buffering=0) as fuse:
+            self.assertEqual(LIBC.mount(b"dead", bytes(dead), b"fuse", 0, f"fd={fuse.fileno()},rootmode=40000,user_id=0,group_id=0".encode()), 0)
+            self.addCleanup(LIBC.umount2, bytes(dead), 2)
+            self.env |= dict(ROCM_PATH=f"{dead}/rocm", HOME=f"{dead}/home")
+            self.expect(0, "--timeout", "1", "--prefix", dead / "other")
+            self.expect(1, "--timeout", "1", "--path", dead / "data")
+            self.refused("does not answer", "libs", dead / "lib.so", "--timeout", "0.5")
+            self.assertEqual(self.processes(), [])
+
+
+class Rights(HostTest):
+    def test_root_only_inspects_what_another_user_can_write(self):
+        old = self.add_rocm("7.0")
+        self.expect(0, "--probe-all")
+        self.assertEqual(len(self.logged("load 700")), 1)
+        for path, spoil, mend in (
+            (old.parent, lambda path: os.chown(path, OTHER, 0), lambda path: os.chown(path, 0, 0)),
+            (old / "libhsa-runtime64.so.1", lambda path: path.chmod(0o666), lambda path: path.chmod(0o644)),
+            (old, lambda path: path.chmod(0o1777), lambda path: path.chmod(0o755)),
+        ):
+            spoil(path)
+            self.assertIn(str(path), self.expect(0, "--probe-all")["runtimes"][1]["evidence"])
+            self.assertEqual(self.logged("load 700"), [])
+            mend(path)
+
+    def test_root_does_not_load_what_another_users_application_brings(self):
+        theirs = self.add_rocm("7.2", self.top / "theirs/lib")
+        program = compile_c(theirs / "train", WAITS, "-Wl,--disable-new-dtags,-rpath,$ORIGIN", theirs / "libamdhip64.so.7")
+        os.chown(theirs, OTHER, OTHER)
+        self.expect(3, "--app", program)
+        self.status("hip.active", "unknown", f"user {OTHER}")
+        self.assertEqual(self.logged("load"), [])
+
+    def serve(self, *wrapper, **options):
+        public = Path(tempfile.mkdtemp())
+        self.addCleanup(shutil.rmtree, public)
+        public.chmod(0o755)
+        self.log = put(public, log=b"") / "log"
+        self.log.chmod(0o666)
+        rocm = self.add_rocm("7.2", public / "lib")
+        program = compile_c(rocm / "serve", WAITS, "-Wl,-rpath,$ORIGIN", rocm / "libamdhip64.so.7")
+        process = subprocess.Popen([*wrapper, program], env=dict(STANDIN_LOG=str(self.log), PATH=os.defpath), stdin=subprocess.PIPE, stdout=subprocess.PIPE, **options)
+        self.addCleanup(process.communicate)
+        process.stdout.read(1)
+        return process.pid
+
+    def test_another_users_process_is_judged_with_that_users_rights(self):
+        pid = self.serve(user=OTHER, group=OTHER, extra_groups=[])
+        del self.env["LD_PRELOAD"]
+        self.expect(0, "--pid", pid, "--only", "hip", "-o", "/dev/stdout")
+        self.assertEqual(self.logged("load"), [f"load 702 user={OTHER} strays=0"])
+
+    def test_a_process_in_another_mount_namespace(self):
+        self.expect(3, "--pid", self.serve("unshare", "-m"))
+        self.status("hip.active", "unknown", "libamdhip64.so.7.2.100", "nsenter")
+        self.assertEqual(self.logged("load"), [])
+        command = self.report.check("hip.active")["fix"].splitlines()[-1].replace("sudo ", "") + " --json"
+        inside = subprocess.run(["bash", "-c", command], env=dict(PATH=f"{Path(TOOL).parent}:{os.defpath}"), capture_output=True)
+        self.assertEqual(Report(json.loads(inside.stdout)).check("hip.active")["status"], "pass")
+
+    def test_a_planted_link_to_a_folder(self):
+        planted = put(self.top / "shared") / "reports"
+        planted.symlink_to(put(self.top / "etc"))
+        os.lchown(planted, OTHER, OTHER)
+        self.refused("symbolic link", "-o", planted / "report")
+        self.assertEqual(os.listdir(self.top / "etc"), [])
+
+    def test_sudo_is_pointed_out(self):
+        self.env["SUDO_USER"] = "someone"
+        self.expect(0)
+        self.status("gpu.access", "warn", "sudo")
+
+
+if os.geteuid() != 0 or LIBC.unshare(0x20000) != 0:
+    sys.exit("these tests need root, for mount namespaces")
+sh("mount", "--make-rprivate", "/")
+unittest.main()

@@ -1,0 +1,147 @@
+#include <cerrno>
+
+#include "base/units.h"
+#include "checks/gpu_model.h"
+#include "checks/rules.h"
+#include "checks/visibility.h"
+#include "testing.h"
+
+namespace ais::testing {
+
+TEST_CASE_METHOD(Node, "a healthy eight-GPU node has no warning, and is proven only by a read") {
+  for (int bus = 5; bus < 12; ++bus) add_gpu(formatted("0000:{:02x}:00.0", bus));
+  request.policy.strict = true;
+  CHECK(judged().verdict == Verdict::ready);
+  CHECK_FALSE(judged().proven);
+  read(Outcome::verified);
+  CHECK(judged().proven);
+  reads[0].transfers.pop_back();
+  CHECK(judged().verdict == Verdict::undetermined);
+  CHECK_FALSE(judged().proven);
+}
+
+TEST_CASE_METHOD(Node, "one cause gives one failure, and a skip for an unselected one is unknown") {
+  read(Outcome::verified);
+  gpus.kfd = {"/dev/kfd", EACCES, 4109, 0660};
+  hip_devices.clear();
+  CHECK(filtered(judged().results, [](const Result& one) { return one.status == Status::fail; }).size() == 1);
+  CHECK(result("read.hipfile").cause == "gpu.access");
+  request.policy.only = {"read"};
+  CHECK(judged().verdict == Verdict::undetermined);
+  CHECK(says("read.direct", "usermod -aG 4109"));
+}
+
+TEST_CASE("unsafe kernels are told from their neighbours") {
+  for (const char* release :
+       {"5.14.0-687.49.1.el9_8.x86_64", "5.14.0-687.el9.x86_64", "6.12.0-211.58.1.el10_2.x86_64+debug"})
+    CHECK_FALSE(unsafe_kernel(release).empty());
+  for (const char* release : {"5.14.0-570.58.1.el9_6.x86_64", "5.14.0-750.1.1.el9_9.x86_64",
+                              "6.12.0-300.el10_20.x86_64", "6.12.0-211-generic"})
+    CHECK(unsafe_kernel(release).empty());
+}
+
+TEST_CASE_METHOD(Node, "the fix for device access is in the container runtime's terms") {
+  for (const auto& [container, missing, denied] :
+       {std::tuple{Container::docker, "docker run --device /dev/kfd", "--group-add 44"},
+        {Container::podman, "podman run --device", "keep-groups"},
+        {Container::apptainer, "--rocm", "usermod -aG 44"},
+        {Container::kubernetes, "amd.com/gpu", "supplementalGroups: [44]"}}) {
+    host.container = container;
+    gpus.kfd = {"/dev/kfd", ENOENT};
+    CHECK(says("gpu.access", missing));
+    gpus.kfd = {"/dev/kfd", EACCES, 44, 0660};
+    CHECK(says("gpu.access", denied));
+  }
+}
+
+TEST_CASE_METHOD(Node, "a withheld GPU is no fault until it is the last") {
+  add_gpu("0000:05:00.0");
+  gpus.nodes[0].render.error = EPERM;
+  hip_devices = {"0000:05:00.0"};
+  CHECK(judged().verdict == Verdict::ready);
+  gpus.nodes[1].render.error = ENOENT;
+  CHECK(status("gpu.access") == Status::fail);
+}
+
+TEST_CASE("visibility lists follow ROCr and HIP") {
+  using Kept = std::vector<std::size_t>;
+  const auto kept = [](FilterKind kind, const char* list) {
+    return apply_filter(kind, list, {0xab00000000000001, 0xab00000000000002, 0}).kept;
+  };
+  CHECK(kept(FilterKind::rocr, "2, 0") == Kept{2, 0});
+  CHECK(kept(FilterKind::hip, "2, 0") == Kept{2});
+  CHECK(kept(FilterKind::rocr, "0,0,1") == Kept{0});
+  CHECK(kept(FilterKind::hip, "0,0,1") == Kept{0, 1});
+  CHECK(kept(FilterKind::rocr, "gpu-AB00000000000002,0") == Kept{1, 0});
+  CHECK(kept(FilterKind::rocr, "GPU-ab").empty());
+  CHECK(kept(FilterKind::hip, "GPU-ab") == Kept{0});
+  CHECK(kept(FilterKind::hip, "1,-1,0") == Kept{1});
+  CHECK(kept(FilterKind::hip, "").empty());
+}
+
+TEST_CASE_METHOD(Node, "filters renumber, and --gpu counts after them") {
+  add_gpu("0000:05:00.0");
+  host.variables = {{"ROCR_VISIBLE_DEVICES", "1"}};
+  hip_devices = {"0000:05:00.0"};
+  request.gpus = {"0"};
+  const auto seen = facts();
+  CHECK(chosen_gpus(seen).at(0)->pci == "0000:05:00.0");
+  host.variables["CUDA_VISIBLE_DEVICES"] = std::string("1");
+  hip_devices.clear();
+  CHECK(says("gpu.visible", "unset CUDA_VISIBLE_DEVICES"));
+  host.variables["HIP_VISIBLE_DEVICES"] = std::string("0");
+  CHECK(status("gpu.visible") == Status::pass);
+  CHECK(says("hip.active", "comgr"));
+}
+
+TEST_CASE_METHOD(Node, "the driver's word outranks the tables of GPUs") {
+  auto& gpu = gpus.physical[0];
+  const char* reason = "";
+  SECTION("virtual function") { gpu.device_id = 0x75b3, reason = "SR-IOV"; }
+  SECTION("MI300A") { gpu.device_id = 0x74a0, reason = "APU"; }
+  SECTION("gfx1151") { gpu.gfx_version = 110501, reason = "APU"; }
+  SECTION("small BAR") { gpu.visible_vram = 256 * kMiB, reason = "BAR"; }
+  SECTION("XGMI") { gpu.xgmi_to_cpu = true, reason = "XGMI"; }
+  CHECK(status("gpu.ais") == Status::pass);
+  gpu.ais_sign.clear();
+  CHECK(status("gpu.ais") == Status::fail);
+  CHECK(says("gpu.ais", reason));
+}
+
+TEST_CASE_METHOD(Node, "an integrated GPU beside a discrete one is left out") {
+  add_gpu("0000:05:00.0");
+  gpus.physical[1] = {.pci = "0000:05:00.0", .gfx_version = 100306};
+  CHECK(judged().verdict == Verdict::ready);
+  request.gpus = {"05:00.0"};
+  CHECK(status("gpu.ais") == Status::fail);
+}
+
+TEST_CASE_METHOD(Node, "a GPU that HIP does not list keeps the node unproven") {
+  add_gpu("0000:05:00.0");
+  hip_devices.pop_back();
+  read(Outcome::verified);
+  CHECK(status("read.direct") == Status::unknown);
+  CHECK_FALSE(judged().proven);
+}
+
+TEST_CASE_METHOD(Node, "hipFile's settings") {
+  for (const auto& [name, value, expected] : {std::tuple{"HIPFILE_FORCE_COMPAT_MODE", "TRUE", Status::fail},
+                                              {"HIPFILE_FORCE_COMPAT_MODE", "1", Status::warn},
+                                              {"HIPFILE_FORCE_COMPAT_MODE", "False", Status::pass},
+                                              {"HIPFILE_ALLOW_COMPAT_MODE", "false", Status::pass},
+                                              {"HIPFILE_UNSUPPORTED_FILE_SYSTEMS", "true", Status::warn},
+                                              {"HIPFILE_ALOW_COMPAT_MODE", "", Status::warn},
+                                              {"HIPFILE_STATS_LEVEL", "1", Status::pass}}) {
+    host.variables = {{name, value}};
+    CHECK(status("hipfile.settings") == expected);
+  }
+}
+
+TEST_CASE_METHOD(Node, "parts of one install may have a prefix each") {
+  software.stack.push_back({"libhsa-runtime64.so.1", "/opt/hsa/lib/libhsa-runtime64.so.1", "LD_LIBRARY_PATH"});
+  CHECK(status("hip.stack") == Status::warn);
+  software.stack.back().rule = "RUNPATH of " + software.active.path;
+  CHECK(status("hip.stack") == Status::pass);
+}
+
+}  // namespace ais::testing

@@ -1,0 +1,130 @@
+#include <cerrno>
+
+#include "checks/read_plan.h"
+#include "checks/route_model.h"
+#include "checks/volume_model.h"
+#include "testing.h"
+
+namespace ais::testing {
+namespace {
+
+BlockDevice mapper(const char* type, const char* name, std::vector<BlockDevice> below) {
+  return {.name = name, .kind = BlockKind::device_mapper, .type = type, .dm_name = name, .below = std::move(below)};
+}
+
+BlockDevice md(const char* level, std::vector<BlockDevice> below) {
+  return {.name = "md0", .kind = BlockKind::md, .type = level, .below = std::move(below)};
+}
+
+std::string_view class_of(const BlockDevice& stack) {
+  return name_of(classify({.file_system = "xfs", .stack = stack}).kind);
+}
+
+void use_intel(Node& node, const char* bridge) {
+  node.host.cpu_vendor = "GenuineIntel";
+  node.pci.host_bridges["pci0000:00"] = bridge;
+}
+
+}  // namespace
+
+TEST_CASE("the worst layer decides a stack's class") {
+  const BlockDevice sata{.name = "sda", .kind = BlockKind::other};
+  CHECK(class_of(nvme()) == "eligible");
+  CHECK(class_of(nvme("rdma")) == "unknown");
+  CHECK(class_of(nvme("tcp")) == "unsupported");
+  CHECK(class_of({.kind = BlockKind::nvme_multipath, .type = "rdma", .paths = 1}) == "unknown");
+  CHECK(class_of({.kind = BlockKind::nvme_multipath, .type = "rdma", .paths = 2}) == "unsupported");
+  CHECK(class_of(mapper("LVM", "vg-data--pool", {md("raid10", {nvme()})})) == "safe_to_try");
+  CHECK(class_of(mapper("LVM", "vg-lv", {mapper("LVM", "vg-lv_corig", {nvme()})})) == "unknown");
+  CHECK(class_of(mapper("LVM", "vg-lv", {mapper("LVM", "vg-lv_rimage_0", {sata})})) == "unsupported");
+  CHECK(class_of(mapper("LVM", "vg-lv", {})) == "unknown");
+  CHECK(class_of(mapper("", "custom", {nvme()})) == "unknown");
+  CHECK(class_of(mapper("mpath", "mpatha", {nvme()})) == "unsupported");
+  CHECK(class_of(md("raid6", {nvme()})) == "unsupported");
+  CHECK(class_of(md("", {nvme()})) == "unknown");
+  CHECK(classify({.file_system = "nfs4", .options = {"proto=rdma"}}).kind == VolumeClass::unknown);
+  CHECK(classify({.file_system = "btrfs", .stack = nvme()}).kind == VolumeClass::unsupported);
+}
+
+TEST_CASE_METHOD(Node, "a stack that is safe to try warns until a read settles it") {
+  storage.volumes[0].stack = mapper("LVM", "vg-lv", {nvme()});
+  CHECK(status("volume.fastpath") == Status::warn);
+  read(Outcome::verified);
+  CHECK(status("volume.fastpath") == Status::pass);
+  read(Outcome::refused, ENODEV);
+  CHECK(status("read.direct") == Status::fail);
+  CHECK(says("read.direct", "newer drivers"));
+}
+
+TEST_CASE_METHOD(Node, "a stack that cannot be told is read only by force") {
+  storage.volumes[0].stack = mapper("LVM", "vg-pool_tdata", {nvme()});
+  const auto selected = selected_checks(request);
+  request.read = ReadMode::safe;
+  CHECK(plan_reads(run_checks(facts(), selected)).targets.empty());
+  CHECK(judged().verdict == Verdict::undetermined);
+  request.read = ReadMode::forced;
+  CHECK(plan_reads(run_checks(facts(), selected)).targets.size() == 1);
+}
+
+TEST_CASE_METHOD(Node, "the route follows the kernel's rule") {
+  const auto route = [&] { return name_of(route_between(facts(), kGpu, kDrive).kind); };
+  CHECK(route() == "direct");
+  pci.devices["root port"].acs_redirect = Answer::yes;  // above the switch, so not on the way
+  CHECK(route() == "direct");
+  pci.devices["drive port"].acs_redirect = Answer::unknown;
+  CHECK(route() == "allowed");
+  use_intel(*this, "8086:7d1b");
+  CHECK(route() == "unknown");
+  pci.devices["drive port"].acs_redirect = Answer::yes;
+  CHECK(route() == "refused");
+  CHECK(says("pci.route", "pci=disable_acs_redir=drive port"));
+  use_intel(*this, "8086:2f00");
+  CHECK(route() == "host_bridge");
+  pci.devices["drive port"].parent = "pci0000:80";
+  pci.host_bridges["pci0000:80"] = "8086:09a2";
+  CHECK(route() == "refused");
+  use_intel(*this, "8086:09a2");
+  CHECK(route() == "host_bridge");
+}
+
+TEST_CASE_METHOD(Node, "the read outranks a predicted route, and a failed read always fails the run") {
+  use_intel(*this, "8086:7d1b");
+  pci.devices["drive port"].parent = "pci0000:00";
+  read(Outcome::verified);
+  CHECK(status("pci.route") == Status::warn);
+  read(Outcome::refused, ENODEV);
+  CHECK(result("read.direct").cause == "pci.route");
+  request.policy.skip = {"pci"};
+  CHECK(status("read.direct") == Status::fail);
+  request.policy.skip.clear();
+  read(Outcome::wrong_bytes);
+  CHECK(status("read.direct") == Status::fail);
+}
+
+TEST_CASE_METHOD(Node, "a weak link warns, and power saving does not") {
+  auto expected = Status::pass;
+  SECTION("an idle GPU") { pci.devices[kGpu].link = {2.5, 1}; }
+  SECTION("a narrow GPU") { pci.devices[kGpu].link = {16, 8}, expected = Status::warn; }
+  SECTION("a slow drive") { pci.devices[kDrive].link = {8, 16}, expected = Status::warn; }
+  SECTION("a suspended drive") { pci.devices[kDrive].link = {2.5, 1}, pci.devices[kDrive].suspended = true; }
+  SECTION("a drive in an older slot") { pci.devices[kDrive].link = pci.devices["drive port"].best_link = {8, 2}; }
+  SECTION("a narrow switch") { pci.devices["switch"].link = {16, 4}, expected = Status::warn; }
+  CHECK(status("pci.route") == expected);
+}
+
+TEST_CASE_METHOD(Node, "the ceiling is the narrowest link that the data crosses") {
+  pci.devices[kDrive].link = {8, 4};
+  pci.devices["switch"].link = {2.5, 1};
+  pci.devices[kGpu].link = {2.5, 1};
+  CHECK(static_cast<int>(link_ceiling(pci, {kGpu}, storage.volumes[0]) / 1e6) == 3938);
+}
+
+TEST_CASE_METHOD(Node, "the nearest GPU shares the drive's switch") {
+  add_gpu("0000:05:00.0");
+  pci.devices[std::string("port of ") + kGpu].parent = "pci0000:00";
+  const auto seen = facts();
+  CHECK(nearest_gpu(seen, {&gpus.physical.front(), &gpus.physical.back()}, storage.volumes[0]) ==
+        &gpus.physical.back());
+}
+
+}  // namespace ais::testing

@@ -1,0 +1,94 @@
+"""The ratios of docs/performance.md, each from one run on this machine: benchmarks.py [check|engine|libs|compare]..."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from statistics import median
+
+from host import SOURCE, TOOL, HostTest, put
+
+
+def seconds(action: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    action()
+    return time.perf_counter() - start
+
+
+def peak_mib(host: HostTest, *arguments: str) -> float:
+    host.run_tool(0, *arguments, wrapper=["/usr/bin/time", "-f", "%M"])
+    return int(host.stderr.split()[-1]) / 1024
+
+
+def check(host: HostTest) -> None:
+    for _ in range(7):
+        host.add_gpu()
+    print(f"check: {peak_mib(host, '-q', '--no-read'):.1f} MiB at most in any of its processes, with eight GPUs")
+
+
+def engine(host: HostTest) -> None:
+    del host.env["STANDIN_LOG"]
+    file = put(host.data, file=os.urandom(256 << 20)) / "file"
+    os.sync()
+    for block in ("64k", "4M"):
+        ratios = []
+        for _ in range(7):
+            ours = json.loads(host.run_tool(0, "bench", "--path", file, "--block-size", block, "--threads", "4", "--duration", "1", "--json"))
+            job = f"--name=read --rw=read --direct=1 --ioengine=psync --bs={block} --numjobs=4 --thread --size=64M --offset_increment=64M --time_based --runtime=1"
+            fio = json.loads(subprocess.check_output(["fio", *job.split(), "--readonly", "--group_reporting", "--output-format=json", f"--filename={file}"]))
+            ratios.append(ours["results"][0]["direct"]["bytes_per_second"] / fio["jobs"][0]["read"]["bw_bytes"])
+        print(f"engine: {median(ratios):.2f} of fio at {block} (from {min(ratios):.2f} to {max(ratios):.2f})")
+
+
+def dynamic_files() -> list[str]:
+    files = []
+    for folder in ("/usr/bin", "/usr/sbin", "/usr/lib/x86_64-linux-gnu"):
+        for path in sorted(Path(folder).iterdir()):
+            if path.is_file() and not path.is_symlink():
+                with path.open("rb") as file:
+                    header = file.read(20)
+                files += [str(path)] * (header[:5] == b"\x7fELF\2" and header[16] in (2, 3))
+    return files
+
+
+def libs(host: HostTest) -> None:
+    files, capture = dynamic_files(), host.top / "capture"
+    theirs: dict[str, set[str]] = {}
+
+    def ask_ldd() -> None:
+        for file in files:
+            output = subprocess.run(["ldd", "-r", file], env={}, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True).stdout
+            theirs[file] = set(re.findall(r"\t(\S+) => not found", output) + re.findall(r": version `(.*)' not found", output))
+
+    ldd_time = seconds(ask_ldd)
+    together = seconds(lambda: subprocess.run([TOOL, "libs", "-q", *files], env={}))
+    differing, alone = [], 0.0
+    for file in files:
+        alone += seconds(lambda: subprocess.run([TOOL, "libs", "-q", file], env={}))
+        subprocess.run([TOOL, "libs", "-q", file, "--capture", capture], env={})
+        faults = json.loads(capture.read_text())["facts"]["loading"]["faults"]
+        differing += [file] * ({fault["name"] for fault in faults if fault["kind"] in ("missing_library", "missing_version")} != theirs[file])
+    print(f"libs: {len(files)} files, {sum(map(bool, theirs.values()))} with something missing, {len(differing)} judged otherwise than by ldd -r {differing}")
+    print(f"libs: {together / ldd_time:.2f} of the time of ldd -r in one call, {alone / ldd_time:.2f} in a call for each file")
+
+
+def compare(host: HostTest) -> None:
+    report = (SOURCE / "tests/samples/report-v1-ready.json").read_text()
+    folder = put(host.top / "reports", **{f"node{number}.json": report.replace("simulated-ready", f"node{number}") for number in range(10_000)})
+    ours = seconds(lambda: host.run_tool(0, "compare", folder))
+    python = seconds(lambda: [len(json.loads(path.read_bytes())) for path in folder.iterdir()])
+    print(f"compare: 10,000 reports in {ours:.1f} s, {ours / python:.2f} times Python's json.loads of them, and {peak_mib(host, 'compare', str(folder)):.0f} MiB")
+
+
+BENCHMARKS = {function.__name__: function for function in (check, engine, libs, compare)}
+for name in sys.argv[1:] or BENCHMARKS:
+    simulated = HostTest()
+    simulated.setUp()
+    try:
+        BENCHMARKS[name](simulated)
+    finally:
+        simulated.doCleanups()

@@ -1,0 +1,34 @@
+#!/usr/bin/env bash
+# Builds the release binary against glibc 2.28 with conda-forge's toolchain, and packs it into build/packages.
+set -euo pipefail
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+# shellcheck source=tools/common.sh
+source "$root/tools/common.sh"
+
+glibc=2.28
+toolchain=$root/build/toolchain
+folder=$root/build/release
+[ "$(uname -m)" = x86_64 ] || die "packages are made for x86-64 only; elsewhere, use plain CMake"
+need_build_packages
+need rpm file dpkg-dev binutils
+conda_environment "$toolchain" gxx_linux-64=13 "sysroot_linux-64=$glibc" elfutils zlib zstd-static
+
+# The distribution's header-only libraries, without the rest of /usr/include, which describes a newer glibc.
+headers=$folder/headers
+mkdir -p "$headers"
+ln -sfn /usr/include/{CLI,nlohmann,fmt,minizip} "$(hip_headers)/hip" "$headers/"
+ln -sfn "$toolchain"/include/{gelf,libelf,zlib,zconf}.h "$headers/"
+options=(-DCMAKE_{C,CXX}_FLAGS=-D_FORTIFY_SOURCE=2 -DAIS_CHECK_GLIBC="$glibc"
+  -DCMAKE_C_COMPILER="$toolchain/bin/x86_64-conda-linux-gnu-gcc" -DCMAKE_CXX_COMPILER="$toolchain/bin/x86_64-conda-linux-gnu-g++"
+  -D{CLI11,JSON,FMT,ELF,ZLIB,MINIZIP,HIP}_INCLUDE_DIR="$headers"
+  -DELF_LIBRARY="$toolchain/lib/libelf.a" -DZLIB_LIBRARY="$toolchain/lib/libz.a" -DZSTD_LIBRARY="$toolchain/lib/libzstd.a"
+  -DMINIZIP_LIBRARY="$(dpkg -L libminizip-dev | grep '/libminizip\.a$')")
+# This compiler would give every program an RPATH into the toolchain.
+"$toolchain/bin/x86_64-conda-linux-gnu-gcc" -dumpspecs >"$folder/plain.specs"
+build "$folder" "${options[@]}" -DCMAKE_EXE_LINKER_FLAGS="-specs=$folder/plain.specs"
+"$root/tools/check_binary.sh" "$folder/ais-check" "$glibc"
+
+rm -rf "$root/build/packages"
+cpack --config "$folder/CPackConfig.cmake" -B "$root/build/packages" >&2
+rm -rf "$root/build/packages/_CPack_Packages"
+ls "$root"/build/packages/*
