@@ -37,6 +37,10 @@ target_include_directories(ais PUBLIC src)
 target_link_libraries(ais PUBLIC ais_options ais_dependencies)
 set_source_files_properties(src/report/report.cpp PROPERTIES COMPILE_DEFINITIONS AIS_CHECK_VERSION="${PROJECT_VERSION}")
 
+# GCC 13 takes a copy inside fmt 9 for an overrun.
+set_source_files_properties(src/base/text.cpp PROPERTIES COMPILE_OPTIONS
+                            "$<$<CXX_COMPILER_ID:GNU>:-Wno-array-bounds;-Wno-stringop-overflow>")
+
 # It must start on a sick host, so it needs glibc alone. Nothing is exported for a vendor library to bind to.
 add_executable(ais-check src/cli/main.cpp)
 target_link_libraries(ais-check PRIVATE ais)

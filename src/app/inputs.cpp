@@ -31,6 +31,21 @@ bool is_meant_to_load(const std::string& path) {
   }
 }
 
+void collect_libraries(const std::string& folder, int depth, Strings& libraries) {
+  // Sources and caches are most of an environment, and their names spare a stat each.
+  const auto may_matter = [](std::string_view name) {
+    return !name.ends_with(".py") && !name.ends_with(".h") && name != "__pycache__";
+  };
+  for (const auto& name : list_folder(folder, may_matter).value) {
+    const auto path = path_in(folder, name);
+    if (is_library_name(name)) {
+      libraries.push_back(path);
+    } else if (depth < kMaxDepth && file_info(path, Links::keep)->type == FileType::folder) {
+      collect_libraries(path, depth + 1, libraries);
+    }
+  }
+}
+
 }  // namespace
 
 void require_present(const std::string& path, Seconds timeout) {
@@ -48,12 +63,11 @@ Inputs::Inputs(const Strings& arguments, const Environment& environment, Seconds
       if (const auto listing = list_folder(path, {}, 1); !listing)
         throw Refusal(formatted("{}: {}", argument, errno_text(listing.error)));
       add_folder(path, 0);
+      for (const auto& wheel : glob_in(path, "*.whl")) add_wheel(wheel, environment);
     } else if (const auto elf = inspect_elf(path); elf.kind == ElfKind::unreadable) {
       throw Refusal(formatted("{} {}", argument, elf.problem));
     } else if (lowered(argument).ends_with(".whl")) {
-      if (!scratch_) scratch_ = std::make_unique<ScratchFolder>(environment);
-      wheels_.push_back({path, formatted("{}/{}/site-packages", scratch_->path(), wheels_.size())});
-      unpack_native_code(argument, wheels_.back().folder);
+      add_wheel(path, environment);
     } else {
       files_.push_back(path);
     }
@@ -64,10 +78,28 @@ Inputs::Inputs(const Strings& arguments, const Environment& environment, Seconds
   std::erase_if(files_, [&](const std::string& file) { return !seen.insert(file).second; });
 }
 
+void Inputs::add_wheel(const std::string& path, const Environment& environment) {
+  const auto platform = before(std::string_view(path).substr(path.rfind('-') + 1), ".whl");
+  if (platform.starts_with("win32") || platform.starts_with("win_") || platform.starts_with("macosx_")) {
+    faults_.push_back({FaultKind::bad_file, formatted("is for another system: {}", platform), path, {path}});
+    return;
+  }
+  if (!scratch_) scratch_ = std::make_unique<ScratchFolder>(environment);
+  wheels_.push_back(unpack_native_code(path, formatted("{}/{}.wheel", scratch_->path(), wheels_.size())));
+}
+
+bool Inputs::are_rivals(const std::string& one, const std::string& other) const {
+  const auto wheel_of = [&](const std::string& file) {
+    return first(wheels_, [&](const UnpackedWheel& wheel) { return is_within(file, wheel.prefix); });
+  };
+  return wheel_of(one) != nullptr && wheel_of(other) != nullptr && wheel_of(one) != wheel_of(other) &&
+         exclude_each_other(*wheel_of(one), *wheel_of(other));
+}
+
 void Inputs::add_folder(const std::string& folder, int depth) {
   const auto names = list_folder(folder);
   if (!names || depth > kMaxDepth) {
-    unreadable_folders_.push_back(folder);
+    faults_.push_back({FaultKind::untraceable, "cannot be searched", folder, {folder}});
     return;
   }
   for (const auto& name : names.value) {
@@ -80,7 +112,10 @@ void Inputs::add_folder(const std::string& folder, int depth) {
 }
 
 std::string Inputs::as_shown(std::string text) const {
-  for (const auto& wheel : wheels_) text = replaced(std::move(text), wheel.folder, wheel.path);
+  for (const auto& wheel : wheels_) {
+    text =
+        replaced(replaced(std::move(text), path_in(wheel.prefix, kSitePackages), wheel.path), wheel.prefix, wheel.path);
+  }
   return text;
 }
 
@@ -93,18 +128,25 @@ std::string python_environment_of(const std::string& path) {
 }
 
 Strings bundled_rocm(const std::string& python_environment) {
+  const auto is_hip_or_hipfile = [](const std::string& name) {
+    return rocm_part(name) == RocmPart::hip || rocm_part(name) == RocmPart::hipfile;
+  };
+  auto candidates = glob_in(python_environment, "lib/*.so*");
+  for (const auto& site : site_packages_of(python_environment)) collect_libraries(site, 0, candidates);
   Strings consumers;
   Strings libraries;
-  for (const auto& folder : library_folders({PlaceKind::python_environment, python_environment})) {
-    for (const auto& name : list_folder(folder, is_library_name).value) {
-      const auto path = path_in(folder, name);
-      if (!is_a(FileType::regular, path)) continue;
-      if (name == "libtorch_hip.so") add_once(consumers, canonical_or_same(path));
-      if (rocm_part(name) == RocmPart::hip || rocm_part(name) == RocmPart::hipfile)
-        add_once(libraries, canonical_or_same(path));
+  for (const auto& path : candidates) {
+    if (!is_a(FileType::regular, path)) continue;
+    if (is_hip_or_hipfile(path)) {
+      add_once(libraries, canonical_or_same(path));
+    } else if (rocm_part(path) == RocmPart::none && any(inspect_elf(path).needed, is_hip_or_hipfile)) {
+      add_once(consumers, canonical_or_same(path));
     }
   }
-  append(consumers, libraries);  // the one that is linked to a runtime decides before the runtimes do
+  // PyTorch is imported before its extensions, so its runtime is theirs.
+  std::stable_partition(consumers.begin(), consumers.end(),
+                        [](const std::string& path) { return path.ends_with("/libtorch_hip.so"); });
+  append(consumers, libraries);
   return consumers;
 }
 

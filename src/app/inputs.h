@@ -5,6 +5,7 @@
 #include "app/wheel.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "facts/loading.h"
 #include "system/scratch_folder.h"
 
 namespace ais {
@@ -16,15 +17,19 @@ class Inputs {
   Inputs(const Strings& arguments, const Environment& environment, Seconds timeout);
 
   [[nodiscard]] const Strings& files() const { return files_; }
-  [[nodiscard]] const Strings& unreadable_folders() const { return unreadable_folders_; }
+  /// Folders that cannot be searched, and wheels for another operating system.
+  [[nodiscard]] const std::vector<Fault>& faults() const { return faults_; }
+  /// Whether two files come from wheels that are never installed together.
+  [[nodiscard]] bool are_rivals(const std::string& one, const std::string& other) const;
   /// Names an unpacked file by its wheel, as in /dist/pkg.whl/pkg/ext.so.
   [[nodiscard]] std::string as_shown(std::string text) const;
 
  private:
   void add_folder(const std::string& folder, int depth);
+  void add_wheel(const std::string& path, const Environment& environment);
 
   Strings files_;
-  Strings unreadable_folders_;
+  std::vector<Fault> faults_;
   std::unique_ptr<ScratchFolder> scratch_;
   std::vector<UnpackedWheel> wheels_;
 };
@@ -35,7 +40,7 @@ void require_present(const std::string& path, Seconds timeout);
 /// For a virtual or conda environment's folder or its python: the environment. Empty for anything else.
 std::string python_environment_of(const std::string& path);
 
-/// The libraries through which that environment's wheels bring their own HIP and hipFile.
+/// That environment's own copies of HIP and hipFile, after the libraries in it that are linked to either.
 Strings bundled_rocm(const std::string& python_environment);
 
 }  // namespace ais

@@ -160,8 +160,13 @@ void find_near_symbols(const std::vector<Fault*>& faults, const std::vector<Trac
 void find_providers(const std::vector<Fault*>& faults, const HostLibraries& library) {
   std::unordered_multimap<std::string_view, Fault*> wanted;
   for (auto* fault : faults) wanted.emplace(fault->name, fault);
+  // Sanitizers and other C++ runtimes define the same names, and are seldom what was meant.
+  auto files = library.files();
+  std::stable_partition(files.begin(), files.end(),
+                        [](const std::string& file) { return library_stem(file) == "libstdc++"; });
+  std::erase_if(files, [](const std::string& file) { return library_stem(file).ends_with("san"); });
   std::set<std::string> seen;
-  for (const auto& file : library.files()) {
+  for (const auto& file : files) {
     const auto real = canonical_or_same(file);
     if (!seen.insert(real).second) continue;
     for_each_dynamic_symbol(real, [&](std::string_view symbol, SymbolRole role) {

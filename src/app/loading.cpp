@@ -33,14 +33,12 @@ bool was_traced(const Trace& trace) {
 /// Sets aside the faults of a library that vanish once the other inputs are in the process.
 class Siblings {
  public:
-  Siblings(const std::vector<Trace>& traces, bool preloaded) : traces_(traces) {
+  Siblings(const std::vector<Trace>& traces, const Inputs& inputs, bool preloaded) : traces_(traces), inputs_(inputs) {
     for (const auto& trace : traces) {
-      if (preloaded)
-        loaded_by_name_.emplace(inspect_elf(trace.path).soname,
-                                LoadedLibrary{.path = trace.path, .needed_by = trace.path});
+      if (preloaded) supplies_[inspect_elf(trace.path).soname].push_back({trace.path, &trace});
       for (const auto& library : trace.libraries) {
         if (library.path.empty()) continue;
-        loaded_by_name_.emplace(library.name, library);
+        supplies_[library.name].push_back({library.path, &trace});
         if (was_traced(trace)) loaders_[library.path].push_back(&trace);
       }
     }
@@ -58,6 +56,19 @@ class Siblings {
   }
 
  private:
+  struct Supply {
+    std::string library;
+    const Trace* loader;
+  };
+
+  /// How another input that can share a process with `trace` loads the library that this fault misses; or null.
+  const Supply* supply_for(const Fault& fault, const Trace& trace) {
+    if (fault.kind != FaultKind::missing_library) return nullptr;
+    return first(supplies_[fault.name], [&](const Supply& supply) {
+      return supply.loader != &trace && !inputs_.are_rivals(supply.loader->path, trace.path);
+    });
+  }
+
   bool is_fine_under_a_loader(const Fault& fault, const Trace& trace, Strings& notes) {
     if (fault.kind == FaultKind::untraceable || fault.kind == FaultKind::bad_file) return false;
     const auto* fine = first(loaders_[trace.path], [&](const Trace* loader) {
@@ -74,22 +85,19 @@ class Siblings {
     Strings folders;
     auto unsupplied = filtered(faults, [](const Fault& fault) { return fault.kind == FaultKind::missing_library; });
     while (const auto* fault = first(faults, [&](const Fault& one) {
-             return one.kind == FaultKind::missing_library && loaded_by_name_.contains(one.name) &&
-                    !has(supplied, one.name);
+             return supply_for(one, trace) != nullptr && !has(supplied, one.name);
            })) {
-      const auto& library = loaded_by_name_.at(fault->name);
-      add_once(notes, formatted("{} needs {}, which {} loads first", fault->file, fault->name, library.needed_by));
+      const auto supply = *supply_for(*fault, trace);
+      add_once(notes, formatted("{} needs {}, which {} loads first", fault->file, fault->name, supply.loader->path));
       supplied.push_back(fault->name);
-      add_once(folders, folder_of(library.path));
+      add_once(folders, folder_of(supply.library));
       const auto usual = variable(tracer.environment(), "LD_LIBRARY_PATH");
       faults = tracer.trace(trace.path, {{"LD_LIBRARY_PATH", (usual.empty() ? "" : usual + ":") + join(folders, ":")}})
                    .faults;
     }
     // Those folders may also hold a library that nothing loads.
     append(faults, unsupplied);
-    return filtered(faults, [&](const Fault& fault) {
-      return fault.kind != FaultKind::missing_library || !loaded_by_name_.contains(fault.name);
-    });
+    return filtered(faults, [&](const Fault& fault) { return supply_for(fault, trace) == nullptr; });
   }
 
   bool a_program_exports(const std::string& symbol) {
@@ -106,7 +114,8 @@ class Siblings {
   }
 
   const std::vector<Trace>& traces_;
-  std::map<std::string, LoadedLibrary> loaded_by_name_;
+  const Inputs& inputs_;
+  std::map<std::string, std::vector<Supply>> supplies_;
   std::map<std::string, std::vector<const Trace*>> loaders_;
   std::optional<std::unordered_set<std::string>> program_exports_;
 };
@@ -162,7 +171,7 @@ TracedInputs trace_inputs(const Inputs& inputs, Tracer& tracer, const LoadingOpt
     }
   }
   loading.files_checked = result.traces.size();
-  Siblings siblings(result.traces, options.inputs_are_preloaded);
+  Siblings siblings(result.traces, inputs, options.inputs_are_preloaded);
   for (const auto& trace : result.traces) {
     append(loading.faults, siblings.real_faults(trace, tracer, loading.notes));
     if (trace.kind == ElfKind::static_program) loading.notes.push_back(trace.path + " is linked statically");
@@ -172,8 +181,7 @@ TracedInputs trace_inputs(const Inputs& inputs, Tracer& tracer, const LoadingOpt
     if (!libraries.empty()) loading.files.push_back({trace.path, std::move(libraries)});
   }
   loading.faults = with_leads(distinct(loading.faults), result.traces, {options.prefixes, inputs.files()}, tracer);
-  for (const auto& folder : inputs.unreadable_folders())
-    loading.faults.push_back({FaultKind::untraceable, "cannot be searched", folder, {folder}});
+  append(loading.faults, inputs.faults());
   name_by_wheels(loading, inputs);
   return result;
 }

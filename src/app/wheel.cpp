@@ -47,7 +47,7 @@ class Archive {
   }
 
   /// Unpacks the current member if it is native code. It never writes more than the size that the archive declares.
-  void unpack(const Member& member, const std::string& target) const {
+  [[nodiscard]] bool unpack(const Member& member, const std::string& target) const {
     if (unzOpenCurrentFile(zip_.get()) != UNZ_OK)
       refuse(member.name + " is damaged, encrypted or packed by an unknown method");
     std::array<char, 64 * kKiB> buffer;
@@ -57,7 +57,8 @@ class Archive {
       return std::string_view(buffer.data(), static_cast<std::size_t>(count));
     };
     auto chunk = next(SELFMAG);
-    if (chunk == ELFMAG || is_library_name(file_name(member.name))) {
+    const bool is_native = chunk == ELFMAG || is_library_name(file_name(member.name));
+    if (is_native) {
       const auto file = create(member, target);
       for (; !chunk.empty(); chunk = next(buffer.size())) {
         if (const int error = write_all(file.get(), chunk))
@@ -65,6 +66,7 @@ class Archive {
       }
     }
     if (unzCloseCurrentFile(zip_.get()) != UNZ_OK) refuse(member.name + " is damaged: its checksum is wrong");
+    return is_native;
   }
 
  private:
@@ -83,29 +85,36 @@ class Archive {
   std::unique_ptr<void, int (*)(unzFile)> zip_;
 };
 
-/// pip merges NAME.data/platlib and purelib into the top folder.
+/// Where pip puts a member, relative to the environment.
 std::string installed_name(const std::string& name) {
-  if (!before(name, "/").ends_with(".data")) return name;
-  const auto rest = after(name, "/");
-  return rest.starts_with("platlib/") || rest.starts_with("purelib/") ? std::string(after(rest, "/")) : name;
+  if (!before(name, "/").ends_with(".data")) return path_in(kSitePackages, name);
+  const auto scheme = before(after(name, "/"), "/");
+  const auto rest = after(after(name, "/"), "/");
+  return path_in(scheme == "data" ? "." : scheme == "scripts" ? "bin" : kSitePackages, rest);
 }
 
 }  // namespace
 
+bool exclude_each_other(const UnpackedWheel& one, const UnpackedWheel& other) {
+  const auto package = [](const UnpackedWheel& wheel) { return lowered(before(file_name(wheel.path), "-")); };
+  return package(one) == package(other) ||
+         any(one.files, [&](const std::string& file) { return has(other.files, file); });
+}
+
 void link_as_installed(const std::vector<UnpackedWheel>& wheels) {
-  const auto contents = mapped(wheels, [](const UnpackedWheel& wheel) { return list_folder(wheel.folder).value; });
-  for (std::size_t to = 0; to < wheels.size(); ++to) {
-    for (std::size_t from = 0; from < wheels.size(); ++from) {
-      if (any(contents[from], [&](const std::string& name) { return has(contents[to], name); })) continue;
-      for (const auto& name : contents[from]) {
+  for (const auto& to : wheels) {
+    for (const auto& from : wheels) {
+      if (exclude_each_other(from, to)) continue;
+      for (const auto& file : from.files) {
         std::error_code taken;  // by an earlier wheel, which then stands
-        std::filesystem::create_symlink(path_in(wheels[from].folder, name), path_in(wheels[to].folder, name), taken);
+        std::filesystem::create_directories(folder_of(path_in(to.prefix, file)), taken);
+        std::filesystem::create_symlink(path_in(from.prefix, file), path_in(to.prefix, file), taken);
       }
     }
   }
 }
 
-void unpack_native_code(const std::string& wheel, const std::string& folder) {
+UnpackedWheel unpack_native_code(const std::string& wheel, const std::string& prefix) {
   const Archive archive(wheel);
   std::uint64_t bytes = 0;
   std::uint64_t members = 0;
@@ -120,10 +129,13 @@ void unpack_native_code(const std::string& wheel, const std::string& folder) {
   });
   const auto start = Clock::now();
   Progress progress(wheel);
+  UnpackedWheel unpacked{wheel, prefix};
   archive.for_each_member([&](const Member& member) {
     progress.update(Clock::now() - start);
-    if (!member.name.ends_with('/')) archive.unpack(member, path_in(folder, installed_name(member.name)));
+    const auto name = installed_name(member.name);
+    if (!name.ends_with('/') && archive.unpack(member, path_in(prefix, name))) unpacked.files.push_back(name);
   });
+  return unpacked;
 }
 
 }  // namespace ais

@@ -8,16 +8,21 @@ namespace ais {
 constexpr std::uint64_t kMaxWheelBytes = 64 * kGiB;
 constexpr std::uint64_t kMaxWheelMembers = 500'000;
 
-/// Unpacks the ELF files and libraries of a wheel into `folder`, laid out as pip would. Throws Refusal.
-void unpack_native_code(const std::string& wheel, const std::string& folder);
+constexpr std::string_view kSitePackages = "lib/python3/site-packages";
 
 struct UnpackedWheel {
   std::string path;
-  std::string folder;
+  std::string prefix;
+  Strings files;  ///< relative to the prefix
 };
 
-/// Lets each wheel reach the others as if they were installed together. Builds of one package stay apart, so that a
-/// good one cannot cover for a bad one.
+/// Unpacks the ELF files and libraries of a wheel below `prefix`, laid out as pip would. Throws Refusal.
+UnpackedWheel unpack_native_code(const std::string& wheel, const std::string& prefix);
+
+/// Whether two wheels are builds of one package, or hold the same file. A good one must not cover for a bad one.
+bool exclude_each_other(const UnpackedWheel& one, const UnpackedWheel& other);
+
+/// Lets each wheel reach those that can be installed with it.
 void link_as_installed(const std::vector<UnpackedWheel>& wheels);
 
 }  // namespace ais

@@ -13,7 +13,9 @@ std::optional<std::uint64_t> parse_bytes(std::string_view text) {
   double value = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value, std::chars_format::fixed);
   if (error != std::errc{}) return std::nullopt;
-  const auto unit = lowered(trimmed(text.substr(static_cast<std::size_t>(end - text.data()))));
+  const auto written = trimmed(text.substr(static_cast<std::size_t>(end - text.data())));
+  const auto unit = lowered(written);
+  if (written.ends_with('b') && written != unit) return std::nullopt;  // "Gb" may well mean bits
   if (!unit.empty() && unit != "b") {
     const auto power = std::string_view("kmgt").find(unit[0]);
     const auto rest = unit.substr(1);

@@ -1,5 +1,6 @@
 #include "checks/advice.h"
 
+#include "base/paths.h"
 #include "base/quoting.h"
 
 namespace ais {
@@ -7,6 +8,21 @@ namespace ais {
 std::string put_first(const std::string& folder, const Facts& facts) {
   const bool is_set = facts.host && !variable(facts.host->variables, "LD_LIBRARY_PATH").empty();
   return formatted("export LD_LIBRARY_PATH={}{}", shell_word(folder), is_set ? ":$LD_LIBRARY_PATH" : "");
+}
+
+std::string load_instead(const std::string& file, std::string_view rule, const Facts& facts) {
+  // An RPATH comes before LD_LIBRARY_PATH.
+  return rule.starts_with("RPATH") ? "export LD_PRELOAD=" + shell_word(file) : put_first(folder_of(file), facts);
+}
+
+std::string again_with(std::string_view option, const Facts& facts) {
+  const auto& request = facts.request;
+  std::string command = "ais-check";
+  for (const auto& path : request.paths) command += " --path " + shell_word(path);
+  for (const auto& gpu : request.gpus) command += " --gpu " + shell_word(gpu);
+  if (!request.app.empty()) command += " --app " + shell_word(request.app);
+  if (request.pid) command += formatted(" --pid {}", *request.pid);
+  return option.empty() ? command : formatted("{} {}", command, option);
 }
 
 std::string mishap_text(const Mishap& mishap) {
@@ -24,7 +40,7 @@ std::optional<Result> sudo_warning(const Facts& facts, std::string_view conseque
   const auto user = variable(facts.host->variables, "SUDO_USER");
   if (user.empty() || user == "root") return std::nullopt;
   return conclude(Status::warn, formatted("judged as root, not as {}: sudo {}", user, consequence), {},
-                  {"# Run it without sudo to judge your own environment:", "ais-check"});
+                  {"# Run it without sudo to judge your own environment:", again_with("", facts)});
 }
 
 Strings pass_devices(Container container) {

@@ -9,6 +9,12 @@ namespace ais {
 /// The command that puts a folder first on LD_LIBRARY_PATH, without adding an empty entry.
 std::string put_first(const std::string& folder, const Facts& facts);
 
+/// The command that makes `file` win over the copy that was found by `rule`.
+std::string load_instead(const std::string& file, std::string_view rule, const Facts& facts);
+
+/// This run's command, with its paths, GPUs and target, and one more option.
+std::string again_with(std::string_view option, const Facts& facts);
+
 /// "the worker was killed by SIGABRT during hipInit".
 std::string mishap_text(const Mishap& mishap);
 Strings mishap_evidence(const Mishap& mishap);

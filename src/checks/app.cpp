@@ -17,7 +17,8 @@ Result check_app_loads(const Context& context) {
         formatted("every library, symbol and version resolves for {}", counted(loading.files_checked, "file")));
   if (!findings.empty() || !facts.request.app.empty() ||
       all(facts.request.libs, [](const std::string& input) { return input.ends_with(".whl"); })) {
-    return findings.or_pass("it brings no native library to resolve");
+    return findings.or_pass(facts.request.app.empty() ? "it has no native code"
+                                                      : "nothing in it brings or is linked to ROCm");
   }
   return conclude(Status::unknown, "there is no program or library in " + join_some(facts.request.libs), {},
                   {"# Name a program, a library, a wheel or a folder that holds some."});

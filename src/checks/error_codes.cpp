@@ -47,6 +47,8 @@ constexpr auto kTopics = std::to_array<Topic>({
      "ais-check --only driver,gpu,hip"},
     {"hipErrorInvalidDevice", 101, "invalid device ordinal",
      "No GPU has that index after the `*_VISIBLE_DEVICES` filters.", "ais-check --only gpu -v"},
+    {"hipErrorNoBinaryForGpu", 209, "",
+     "The program has no code for this GPU's gfx target. That says nothing about AIS.", "ais-check --only gpu -v"},
     {"hipErrorNotSupported", 801, "", "This runtime or GPU does not support the call.", "ais-check --only gpu,hip"},
     {"hipErrorUnknown", 999, "",
      "From `hipAmdFileRead`: the driver refused, and the status argument holds the negated errno.", kCheckPath},
@@ -70,6 +72,8 @@ constexpr auto kTopics = std::to_array<Topic>({
     {"EINVAL", EINVAL, "invalid argument",
      "The offset, size or address is not aligned for direct I/O, or the buffer is not in GPU memory.", kCheckPath},
     {"ENOTTY", ENOTTY, "inappropriate ioctl", "The loaded amdgpu has no AIS.", "ais-check --only driver"},
+    {"ENOSPC", ENOSPC, "no space left",
+     "The volume is full. The proof then reads an existing file instead of a new one.", kCheckPath},
     {"EOPNOTSUPP", EOPNOTSUPP, "operation not supported",
      "The driver or the file system does not support this transfer.", kCheckPath},
     {"EREMOTEIO", EREMOTEIO, "remote i/o error",
@@ -81,6 +85,14 @@ constexpr auto kTopics = std::to_array<Topic>({
     {"missing library", 0, "cannot open shared object file",
      "The loader does not find a library: it is absent, of another major version, or outside the search path. A "
      "symlink to another version is no fix.",
+     kCheckLibs},
+    {"not found by ldd", 0, "=> not found",
+     "The loader does not find that library. `libs` says where it is, and why it is missed.", kCheckLibs},
+    {"unmappable library", 0, "failed to map segment",
+     "The library is on a file system that is mounted `noexec`, or memory is limited.", "findmnt -T /path/to/library"},
+    {"static TLS", 0, "static tls block",
+     "A library that is opened late needs thread-local space that is set aside only at start. Load it first, or with "
+     "`LD_PRELOAD`.",
      kCheckLibs},
     {"undefined symbol", 0, "undefined symbol",
      "The file was built against another release of a library than the one that it got, or is not linked to one that "
@@ -111,9 +123,9 @@ std::vector<std::string> words_of(std::string text) {
 std::span<const Topic> topics() { return kTopics; }
 
 std::vector<const Topic*> find_topics(std::string_view question) {
-  const auto text = lowered(trimmed(question));
+  const auto text = replaced(lowered(trimmed(question)), "enotsup", "eopnotsupp");
   const auto words = words_of(text);
-  const auto number = parse_unsigned(text.starts_with('-') ? text.substr(1) : text);
+  const auto number = parse_unsigned(words.empty() || words.size() > 2 ? "" : words.back());  // "22", "-22", "errno 22"
   std::vector<const Topic*> found;
   for (const auto& topic : kTopics) {
     const auto digits = std::to_string(topic.number);
@@ -124,6 +136,9 @@ std::vector<const Topic*> find_topics(std::string_view question) {
     if (by_number || by_message || text == lowered(topic.name) || has(words, lowered(topic.name)))
       found.push_back(&topic);
   }
+  // The errno at the end of a loader message is not one of the driver's.
+  if (any(found, [](const Topic* topic) { return topic->number == 0; }))
+    std::erase_if(found, [](const Topic* topic) { return topic->number != 0; });
   return found;
 }
 

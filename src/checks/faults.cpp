@@ -62,7 +62,8 @@ std::string library_lead_text(const Lead& lead, const Fault& fault) {
     case LeadKind::stale_cache:
       return formatted("it is at {}; ld.so.conf names that folder, but ldconfig has not run since", lead.path);
     case LeadKind::sibling_wheel:
-      return formatted("it is at {}, in a sibling wheel that no RUNPATH reaches", lead.path);
+      return formatted("it is at {}, in {} that no RUNPATH reaches", lead.path,
+                       contains(lead.path, ".whl/") ? "a folder" : "a sibling wheel");
     case LeadKind::misnamed:
       return formatted("{} has that soname, but the loader goes by file name", lead.path);
     case LeadKind::other_version:
@@ -89,11 +90,18 @@ Strings library_fix(const Fault& fault, const KnownLibrary* known, const Facts& 
   if (lead->kind == LeadKind::misnamed)
     return {formatted("ln -s {} {}", shell_word(file_name(lead->path)), shell_word(path_in(folder, fault.name))),
             put_first(folder, facts)};
+  if (lead->kind == LeadKind::other_version && lead->detail.starts_with(fault.name + ".") &&
+      fault.name.ends_with(".so")) {
+    return {
+        formatted("# {} is the development link. Install the development package, or link by the soname:", fault.name),
+        formatted("patchelf --replace-needed {} {} {}", shell_word(fault.name), shell_word(lead->detail),
+                  shell_word(fault.file))};
+  }
   if (lead->kind == LeadKind::other_version) {
     return {formatted("# Install the release that has {}, or use a build for {}.", fault.name, lead->detail),
             "# A symlink from one to the other is no fix: their ABIs differ."};
   }
-  Strings fix{put_first(folder, facts)};
+  auto fix = contains(folder, ".whl/") ? Strings{} : Strings{put_first(folder, facts)};
   if (lead->kind == LeadKind::sibling_wheel)
     fix.push_back(
         formatted("# Packager: add that folder to the RUNPATH of {}, relative to $ORIGIN, or load the library first.",
@@ -146,8 +154,7 @@ Result missing_version(const Fault& fault, const Facts& facts) {
   } else if (provider != nullptr) {
     text.evidence.push_back(formatted("{} has it", provider->path));
     text.fix = {formatted("# Update or remove {}, or load the newer copy first:", fault.winner.path),
-                "export LD_PRELOAD=" + shell_word(provider->path)};
-    if (!fault.winner.rule.starts_with("RPATH")) text.fix.back() = put_first(folder_of(provider->path), facts);
+                load_instead(provider->path, fault.winner.rule, facts)};
   } else {
     text.fix = {
         formatted("# Install a newer {}, or rebuild {} against this one.", fault.winner.name, file_name(fault.file))};
@@ -187,7 +194,7 @@ Result undefined_symbol(const Fault& fault, const Facts& facts) {
   const auto file = file_name(fault.file);
   if (right_copy != nullptr) {
     text.fix = {formatted("# Put the {} that it was built against first:", right_copy->detail),
-                put_first(folder_of(right_copy->path), facts)};
+                load_instead(right_copy->path, fault.winner.rule, facts)};
   } else if (near != nullptr || !fault.winner.path.empty()) {
     text.fix = {
         formatted("# {} was built against another release of {}. Rebuild it against this one, or install that one.",
@@ -210,7 +217,9 @@ Result undefined_symbol(const Fault& fault, const Facts& facts) {
 }
 
 Result file_fault(const Fault& fault) {
-  const auto chain = fault.chain.size() > 1 ? Strings{"needed by " + chain_text(fault)} : Strings{};
+  auto chain = fault.chain.size() > 1 ? Strings{"needed by " + chain_text(fault)} : Strings{};
+  if (!chain.empty() && fault.kind == FaultKind::bad_file)
+    chain.emplace_back("the loader stops there, so more faults may follow");
   switch (fault.kind) {
     case FaultKind::executable_stack:
       return conclude(

@@ -16,6 +16,10 @@ Strings join_groups(const std::vector<DeviceNode>& denied, Container container) 
   for (const auto& node : denied) add_once(groups, std::to_string(node.group));
   const bool group_would_do =
       all(denied, [](const DeviceNode& node) { return (node.mode & 060) == 060 && node.group != 0; });
+  if (denied.front().mode == 0) {
+    return {"# The node, or a folder above it, is closed to everyone. See which:",
+            "namei -l " + shell_word(denied.front().path)};
+  }
   if (!group_would_do) {
     return {"# No group that a user could join may open it. On the host, with a udev rule to make it last:",
             formatted("sudo chgrp render {0} && sudo chmod 660 {0}", shell_word(denied.front().path))};
@@ -25,7 +29,8 @@ Strings join_groups(const std::vector<DeviceNode>& denied, Container container) 
       return {"# Start the container with the group:",
               formatted("docker run --group-add {} ...", join(groups, " --group-add "))};
     case Container::podman:
-      return {formatted("# Join group {} on the host, and keep it in the container:", join(groups)),
+      return {formatted("# Join the node's group on the host (here it shows as {}), and keep it in the container:",
+                        join(groups)),
               "podman run --group-add keep-groups ..."};
     case Container::kubernetes:
       return {formatted("# In the pod's spec: securityContext: {{supplementalGroups: [{}]}}", join(groups))};
@@ -95,8 +100,8 @@ Result judge_gpu(const Gpu& gpu, const Facts& facts) {
   const bool guest = facts.host && facts.host->virtual_machine;
   return conclude(Status::unknown,
                   guest ? "no sign that AIS came up; current drivers refuse it in a virtual machine"
-                        : "the driver gives no sign that AIS came up, as older ones never do",
-                  {gpu_line(gpu, "no capability bit 0x40, no p2pmem")},
+                        : "the driver gives no sign that AIS came up",
+                  {gpu_line(gpu, "no capability bit 0x40 and no p2pmem, which older drivers never show")},
                   {"# A verified read settles it. The driver may also have logged it:", "sudo dmesg | grep AIS"});
 }
 

@@ -35,6 +35,17 @@ const GpuNode* named_node(const std::string& name, const std::vector<const GpuNo
   return found != nullptr ? *found : nullptr;
 }
 
+std::vector<const GpuNode*> chosen_nodes(const Facts& facts) {
+  auto visible = visibility(facts).nodes;
+  if (visible.empty() || facts.request.gpus.empty()) return visible;
+  return mapped(facts.request.gpus, [&](const std::string& name) {
+    const auto* node = named_node(name, visible);
+    if (node != nullptr) return node;
+    throw Refusal(formatted("--gpu {}: no such GPU is visible; there are 0 to {}: {}", name, visible.size() - 1,
+                            join_some(mapped(visible, &GpuNode::location), 8)));
+  });
+}
+
 }  // namespace
 
 bool has_no_amd_gpu(const Facts& facts) {
@@ -63,6 +74,10 @@ Visibility visibility(const Facts& facts) {
 
 std::optional<int> hip_index_of(const Gpu& gpu, const Facts& facts) {
   const auto devices = hip_devices(facts);
+  for (const auto* node : facts.request.gpus.empty() ? std::vector<const GpuNode*>{} : chosen_nodes(facts)) {
+    const auto named = std::find(devices.begin(), devices.end(), node->location);
+    if (node->gpu == gpu.pci && named != devices.end()) return static_cast<int>(named - devices.begin());
+  }
   for (std::size_t index = 0; index < devices.size() && facts.gpus; ++index) {
     const auto* node = node_at(devices[index], *facts.gpus);
     if (node != nullptr && node->gpu == gpu.pci) return static_cast<int>(index);
@@ -71,16 +86,9 @@ std::optional<int> hip_index_of(const Gpu& gpu, const Facts& facts) {
 }
 
 std::vector<const Gpu*> chosen_gpus(const Facts& facts) {
-  const auto visible = visibility(facts).nodes;
   std::vector<const Gpu*> chosen;
-  if (visible.empty() || !facts.gpus) return chosen;
-  const auto named = mapped(facts.request.gpus, [&](const std::string& name) {
-    const auto* node = named_node(name, visible);
-    if (node != nullptr) return node;
-    throw Refusal(formatted("--gpu {}: no such GPU is visible; there are 0 to {}: {}", name, visible.size() - 1,
-                            join_some(mapped(visible, &GpuNode::location), 8)));
-  });
-  for (const auto* node : named.empty() ? visible : named) {
+  if (!facts.gpus) return chosen;
+  for (const auto* node : chosen_nodes(facts)) {
     if (const auto* gpu = first(facts.gpus->physical, [&](const Gpu& one) { return one.pci == node->gpu; }))
       add_once(chosen, gpu);
   }

@@ -20,7 +20,7 @@ struct Visibility {
 
 bool has_no_amd_gpu(const Facts& facts);
 Visibility visibility(const Facts& facts);
-/// The lowest index under which the active runtime lists this physical GPU.
+/// The active runtime's index of this physical GPU: of the partition that --gpu names, or else of the first.
 std::optional<int> hip_index_of(const Gpu& gpu, const Facts& facts);
 
 /// The physical GPUs that are visible, or of those the ones that --gpu names. Throws Refusal for a wrong --gpu.

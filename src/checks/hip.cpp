@@ -32,15 +32,18 @@ const Runtime* alternative_with_ais(const Software& software) {
   return best != nullptr && offers_ais(*best).answer == Answer::yes ? best : nullptr;
 }
 
+std::string link_soname(const Runtime& runtime) {
+  return formatted("sudo ln -sf {} {}", shell_word(file_name(runtime.path)),
+                   shell_word(path_in(folder_of(runtime.path), runtime.soname)));
+}
+
 Strings switch_to(const Runtime& runtime, const Software& software, const Facts& facts) {
   const auto folder = folder_of(runtime.path);
   Strings fix;
-  if (!runtime.has_soname_link || folder == folder_of(software.active.path)) {
-    fix.push_back(formatted("sudo ln -sf {} {}", shell_word(file_name(runtime.path)),
-                            shell_word(path_in(folder, runtime.soname))));
-  }
+  if (!runtime.has_soname_link || folder == folder_of(software.active.path)) fix.push_back(link_soname(runtime));
   if (software.active.rule == "LD_PRELOAD") fix.emplace_back("unset LD_PRELOAD");
-  if (facts.request.pid) fix.emplace_back("# Restart the process after:");
+  if (facts.request.pid)
+    fix.emplace_back("# Unless the program has an RPATH, which only a rebuild changes, restart it after:");
   fix.push_back(put_first(folder, facts));
   return fix;
 }
@@ -59,8 +62,14 @@ Result no_active_runtime(const Software& software, const Facts& facts) {
                            [](const Runtime& runtime) { return formatted("{} {}", runtime.path, runtime.problem); });
     for (const auto& link : software.dangling_links) evidence.push_back("dangling link: " + link);
     append(evidence, dead);
+    if (!software.runtimes.empty()) {
+      return conclude(
+          Status::fail, "no HIP runtime that was found can be used", evidence,
+          {"# Mend its permissions, or reinstall it:", "namei -l " + shell_word(software.runtimes.front().path)});
+    }
     return conclude(Status::fail, "no HIP runtime was found", evidence,
-                    {kInstallRocm, "# If it is installed, name the place:", "ais-check --prefix /path/to/rocm"});
+                    {kInstallRocm, "# If it is installed, see that this user may read its folder, and name it:",
+                     "ais-check --prefix /path/to/rocm"});
   }
   auto fix = switch_to(*best, software, facts);
   append(fix, {"# Or, for every user:",
@@ -183,6 +192,16 @@ Result check_hip_active(const Context& context) {
         {substitute.empty() ? "no other temporary folder can be written either"
                             : formatted("this check used {} instead; applications will not", substitute)},
         {"export TMPDIR=" + (substitute.empty() ? "/path/to/a/writable/folder" : shell_word(substitute))});
+  }
+  if (!software.chosen_by_target && !runtime->has_soname_link &&
+      !any(software.answers, [&](const LoadedLibrary& answer) { return answer.name == runtime->soname; })) {
+    findings.add(Status::warn, formatted("a program that is linked to {} will not find it", runtime->soname),
+                 {"the loader finds this runtime only as " + software.active.name}, {link_soname(*runtime)});
+  }
+  if (facts.request.pid && !software.chosen_by_target) {
+    findings.add(Status::warn, "the process has not loaded HIP; this is the one that its environment would give", {},
+                 {"# Check again once it has, or judge its program:",
+                  formatted("ais-check --app /proc/{}/exe", *facts.request.pid)});
   }
   if (facts.host && !facts.host->variables.contains("LD_LIBRARY_PATH")) {
     if (const auto warning = sudo_warning(facts, "drops LD_LIBRARY_PATH")) findings.add(*warning);

@@ -86,6 +86,10 @@ Result check_hipfile_library(const Context& context) {
 Result check_hipfile_settings(const Context& context) {
   const auto& facts = context.facts;
   if (!facts.host) return not_observed(facts);
+  // On such a kernel, forcing the fallback is the advice.
+  if (context.failed("kernel.known_issues") &&
+      lowered(variable(facts.host->variables, "HIPFILE_FORCE_COMPAT_MODE")) == "true")
+    return skipped_for("kernel.known_issues");
   Findings findings;
   for (const auto& [name, value] : facts.host->variables) {
     if (has(kHipFileSwitches, name)) {

@@ -23,12 +23,11 @@ Strings ids_named(const Strings& names, std::string_view option) {
 }
 
 /// A node without an AMD GPU has no reason to have ROCm, P2PDMA or NVMe, so it is told one thing and not ten.
-bool follows_from_no_gpu(const Result& result, const Facts& facts) {
-  if (result.status == Status::pass || result.status == Status::skip) return false;
-  if (result.id == "hip.active")
-    return facts.software && facts.software->active.path.empty() && !facts.software->inner_pid;
-  if (result.id == "volume.fastpath") return facts.request.paths.empty();
-  return result.id == "kernel.p2pdma" || result.id == "hipfile.library";
+bool follows_from_no_gpu(std::string_view id, Status status, const Facts& facts) {
+  if (status == Status::pass || status == Status::skip) return false;
+  if (id == "hip.active") return facts.software && facts.software->active.path.empty() && !facts.software->inner_pid;
+  if (id == "volume.fastpath") return facts.request.paths.empty();
+  return id == "kernel.p2pdma" || id == "hipfile.library";
 }
 
 /// A skip is excused only by a cause that itself counts against the verdict.
@@ -48,6 +47,10 @@ Strings selected_checks(const Request& request) {
   const auto only = ids_named(policy.only, "--only");
   const auto skip = ids_named(policy.skip, "--skip");
   const auto required = ids_named(policy.require, "--require");
+  if (const auto* both =
+          first(policy.require, [&](const std::string& name) { return has(skip, name) || has(policy.skip, name); })) {
+    throw Refusal(formatted("{} is both required and skipped", *both));
+  }
   Strings selected;
   for (const auto& check : catalog()) {
     const bool wanted = only.empty() || has(only, check.id) || has(required, check.id);
@@ -70,8 +73,7 @@ Context run_checks(const Facts& facts, const Strings& selected) {
   for (const auto& check : catalog()) {
     if (!facts.request.libs.empty() && !applies_to_libs(check.id)) continue;
     auto result = check.judge(context);
-    result.id = check.id;
-    if (fold && follows_from_no_gpu(result, facts)) result = skipped_for("driver.ais");
+    if (fold && follows_from_no_gpu(check.id, result.status, facts)) result = skipped_for("driver.ais");
     result.id = check.id;
     context.results.push_back(std::move(result));
   }

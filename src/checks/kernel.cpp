@@ -1,3 +1,4 @@
+#include "checks/advice.h"
 #include "checks/checks.h"
 #include "checks/gpu_model.h"
 #include "checks/read_plan.h"
@@ -8,7 +9,9 @@ namespace {
 
 constexpr const char* kSettledByRead = "a verified read shows it";
 
-Strings let_the_read_tell() { return {"# Let a read settle it, or run outside the container:", "ais-check"}; }
+Strings let_the_read_tell(const Facts& facts) {
+  return {"# Let a read settle it, or run outside the container:", again_with("", facts)};
+}
 
 Result no_gpu(const Gpus& gpus) {
   return conclude(
@@ -34,7 +37,7 @@ Result check_p2pdma(const Context& context) {
          "# or your own build. To see which installed kernels have it:", "grep CONFIG_PCI_P2PDMA /boot/config-*"});
   }
   if (was_verified(facts)) return pass(has_it, {kSettledByRead});
-  return conclude(Status::unknown, "cannot tell whether the kernel has P2PDMA", {source}, let_the_read_tell());
+  return conclude(Status::unknown, "cannot tell whether the kernel has P2PDMA", {source}, let_the_read_tell(facts));
 }
 
 Result check_known_issues(const Context& context) {
@@ -79,7 +82,7 @@ Result check_driver(const Context& context) {
   }
   if (was_verified(facts)) return pass(name + " has AIS", {kSettledByRead});
   return conclude(Status::unknown, "cannot tell whether the loaded amdgpu has AIS", {driver.has_ais.source},
-                  let_the_read_tell());
+                  let_the_read_tell(facts));
 }
 
 }  // namespace ais

@@ -2,6 +2,7 @@
 
 #include "base/quoting.h"
 #include "base/units.h"
+#include "checks/advice.h"
 #include "checks/checks.h"
 #include "checks/error_codes.h"
 #include "checks/read_plan.h"
@@ -15,7 +16,7 @@ constexpr const char* kDriverLog = "sudo dmesg | grep -iE 'AIS|amdgpu|p2p|nvme' 
 
 /// The reads that decide: all of them, or without --path the one that worked.
 std::vector<VolumeRead> deciding_reads(const std::vector<VolumeRead>& reads, const ReadPlan& plan) {
-  const auto* good = first(reads, [](const VolumeRead& read) { return read.verified(ReadApi::direct); });
+  const auto* good = first(reads, &VolumeRead::served);
   return plan.one_is_enough && good != nullptr ? std::vector{*good} : reads;
 }
 
@@ -39,9 +40,10 @@ Result refusal(const Transfer& transfer, const Volume& volume, const Facts& fact
   if (const auto verdict = classify(volume);
       transfer.error == ENODEV && verdict.kind == VolumeClass::safe_to_try &&
       !was_verified(facts, {}, static_cast<std::size_t>(&volume - facts.storage->volumes.data()))) {
-    return conclude(Status::fail, summary,
-                    {formatted("{}: LVM came with that of hipFile 0.4, md later", verdict.reason)},
-                    {"# Upgrade amdgpu-dkms and reboot, or keep the data on a plain NVMe partition."});
+    return conclude(
+        Status::fail, summary,
+        {verdict.reason, "amdgpu accepts LVM from the release that came with hipFile 0.4, and md from a later one"},
+        {"# Upgrade amdgpu-dkms and reboot, or keep the data on a plain NVMe partition."});
   }
   Strings evidence;
   if (topic != nullptr) evidence.emplace_back(topic->meaning);
@@ -50,13 +52,13 @@ Result refusal(const Transfer& transfer, const Volume& volume, const Facts& fact
   return conclude(
       Status::fail, summary, evidence,
       {"# Have the driver log why, then read again:", "echo 'file kfd_ais.c +p' | sudo tee /proc/dynamic_debug/control",
-       formatted("ais-check -q; {}", kDriverLog)});
+       again_with("-q", facts), kDriverLog});
 }
 
 Result judge_transfer(const Transfer& transfer, const Volume& volume, const Facts& facts) {
   const auto* call = transfer.api == ReadApi::direct ? "hipAmdFileRead" : "hipFileRead";
   const Strings keep_off{"# Keep applications off the fast path here, and send AMD a capture:",
-                         "export HIPFILE_FORCE_COMPAT_MODE=true", "ais-check --capture node.json"};
+                         "export HIPFILE_FORCE_COMPAT_MODE=true", again_with("--capture node.json", facts)};
   const Strings see_log{"# See what the driver said:", kDriverLog};
   switch (transfer.outcome) {
     case Outcome::refused:
@@ -168,7 +170,7 @@ Result check_direct_read(const Context& context) {
   const auto deciding = deciding_reads(reads, plan);
   auto result = judge_reads(context, plan, deciding, ReadApi::direct);
   for (const auto& read : reads) {
-    if (deciding.size() < reads.size() && !read.verified(ReadApi::direct)) {
+    if (deciding.size() < reads.size() && !read.served()) {
       result.evidence.push_back(formatted("{} was tried first: {}", read.path,
                                           read.sample.problem.empty() ? "the driver refused it" : read.sample.problem));
     }
@@ -179,6 +181,7 @@ Result check_direct_read(const Context& context) {
 Result check_hipfile_read(const Context& context) {
   const auto& facts = context.facts;
   if (facts.request.read == ReadMode::none) return not_applicable("not tried, by --no-read");
+  if (context.failed("read.direct")) return skipped_for("read.direct");
   const auto* library = context.result("hipfile.library");
   if (library != nullptr && library->status == Status::warn)
     return not_applicable("there is no hipFile to read through");

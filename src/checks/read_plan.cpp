@@ -2,8 +2,8 @@
 
 #include <numeric>
 
-#include "base/quoting.h"
 #include "base/units.h"
+#include "checks/advice.h"
 #include "checks/gpu_model.h"
 #include "checks/route_model.h"
 #include "checks/volume_model.h"
@@ -44,7 +44,7 @@ void choose_gpus(const Facts& facts, ReadPlan& plan) {
         Status::unknown,
         formatted("{} with under 1 GiB free left alone, so as not to starve a job", counted(full.size(), "GPU")), full,
         {"# Run again when the job has ended, or choose other GPUs with --gpu, or take the risk:",
-         "ais-check --force-read"});
+         again_with("--force-read", facts)});
   }
   if (!unlisted.empty()) {
     plan.left_out.add(Status::unknown, formatted("HIP does not list {}", counted(unlisted.size(), "visible GPU")),
@@ -100,9 +100,8 @@ std::vector<std::size_t> volumes_by_promise(const Facts& facts) {
   for (std::size_t index = 0; index < volumes.size(); ++index) {
     const auto kind = classify(volumes[index]).kind;
     const bool safe = kind <= VolumeClass::safe_to_try;
-    const bool proven = facts.reads && any(*facts.reads, [&](const VolumeRead& read) {
-                          return read.volume == index && read.verified(ReadApi::direct);
-                        });
+    const bool proven =
+        facts.reads && any(*facts.reads, [&](const VolumeRead& read) { return read.volume == index && read.served(); });
     auto route = RouteKind::host_bridge;  // any allowed route is as good as another
     for (const auto* gpu : safe ? gpus : std::vector<const Gpu*>{})
       route = std::max(route, route_to_volume(facts, gpu->pci, volumes[index]).kind);

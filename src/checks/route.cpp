@@ -1,4 +1,5 @@
 #include "base/quoting.h"
+#include "checks/advice.h"
 #include "checks/checks.h"
 #include "checks/gpu_model.h"
 #include "checks/read_plan.h"
@@ -16,7 +17,7 @@ struct Group {
   Strings ports;
 };
 
-void report(const Group& group, Findings& findings, Strings& notes) {
+void report(const Group& group, const Facts& facts, Findings& findings, Strings& notes) {
   const auto& route = group.route;
   const Strings evidence{join_some(group.pairs, 3), route.reason};
   if (route.kind == RouteKind::refused && group.verified) {
@@ -25,7 +26,7 @@ void report(const Group& group, Findings& findings, Strings& notes) {
                   "this bridge."});
   } else if (route.kind == RouteKind::refused) {
     Strings fix{"# Use a drive on the GPU's own PCIe switch, or a kernel that lists this host bridge. To see the tree:",
-                "ais-check --no-read -v"};
+                again_with("--no-read -v", facts)};
     if (route.shares_switch) {
       fix = {
           "# Switch redirection off on these ports, which weakens their isolation. Add to the kernel command line, and "
@@ -37,8 +38,9 @@ void report(const Group& group, Findings& findings, Strings& notes) {
                                      : "the kernel refuses DMA across this host bridge",
                  evidence, fix);
   } else if (route.kind == RouteKind::unknown && !group.verified) {
-    findings.add(Status::unknown, "cannot tell whether the kernel allows the route", evidence,
-                 {"# Let a read settle it, or let root read the ACS settings:", "sudo ais-check --only pci"});
+    findings.add(
+        Status::unknown, "cannot tell whether the kernel allows the route", evidence,
+        {"# Let a read settle it, or let root read the ACS settings:", "sudo " + again_with("--only pci", facts)});
   } else {
     notes.push_back(route.reason + ":");
     notes.push_back("  " + evidence.front());
@@ -101,7 +103,7 @@ Result check_route(const Context& context) {
   }
   Findings findings;
   Strings notes;
-  for (const auto& entry : groups) report(entry.second, findings, notes);
+  for (const auto& entry : groups) report(entry.second, facts, findings, notes);
   for (const auto& volume : storage.volumes) {
     if (storage.paths.empty() && may_be_read(volume)) add_once(volumes, &volume);
   }

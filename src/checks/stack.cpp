@@ -109,6 +109,10 @@ Result check_hip_stack(const Context& context) {
     if (facts.software->active.path.empty()) return skipped_for("hip.active");
     if (findings.empty()) judge_process(facts.software->stack, context, findings, said);
     if (!facts.software->chosen_by_target) judge_other_runtimes(*facts.software, facts, findings);
+    if (const auto hips = copies_of(RocmPart::hip, everything); hips.size() > 1 && findings.empty()) {
+      findings.add(Status::warn, "its files get different HIP runtimes, and only the first is judged",
+                   mapped(hips, origin), {"# Judge each file that you run:", "ais-check --app /path/to/file"});
+    }
     append(everything, facts.software->stack);
   }
   Strings present;

@@ -9,11 +9,23 @@ namespace {
 
 constexpr std::size_t kMostTrees = 4;
 
+const VolumeRead* read_of(const Facts& facts, std::size_t volume) {
+  return facts.reads ? first(*facts.reads, [&](const VolumeRead& read) { return read.volume == volume; }) : nullptr;
+}
+
+/// The most promising other volume that has not been tried in vain; null if there is none.
+const Volume* alternative_to(std::size_t from, const Facts& facts, const Storage& storage) {
+  for (const auto index : volumes_by_promise(facts)) {
+    const auto& volume = storage.volumes[index];
+    const auto* read = read_of(facts, index);
+    if (index != from && may_be_read(volume) && volume.file_system != "raw" && (read == nullptr || read->served()))
+      return &volume;
+  }
+  return nullptr;
+}
+
 Strings move_elsewhere(const Facts& facts, const Storage& storage, std::size_t from) {
-  const auto* good = first(storage.volumes, [&](const Volume& volume) {
-    return &volume != &storage.volumes[from] && may_be_read(volume) && volume.file_system != "raw";
-  });
-  if (good != nullptr)
+  if (const auto* good = alternative_to(from, facts, storage))
     return {formatted("# Keep the data on {}, which is {}, and check that:", good->mount, stack_summary(*good)),
             "ais-check --path " + shell_word(good->mount)};
   auto fix = facts.host ? pass_volume(facts.host->container) : Strings{};
@@ -28,22 +40,32 @@ Result judge_volume(const Facts& facts, const Storage& storage, std::size_t inde
   const auto& volume = storage.volumes[index];
   const auto verdict = classify(volume);
   const auto tree = stack_tree(volume);
+  const auto* read = read_of(facts, index);
+  if (read != nullptr && read->sample.alignment == 0U) {
+    return conclude(Status::fail, formatted("{}: a new file there has no direct I/O, says statx", name), tree,
+                    {"# Data journaling or encryption is on, though no mount option shows it:",
+                     "grep data= /proc/fs/ext4/*/options", "lsattr -d " + shell_word(name)});
+  }
   if (verdict.kind == VolumeClass::eligible ||
       (verdict.kind != VolumeClass::unsupported && was_verified(facts, {}, index))) {
     return pass(formatted("{}: {}", name, stack_summary(volume)), tree);
   }
   const auto summary = formatted("{}: {}", name, verdict.reason);
   if (verdict.kind == VolumeClass::safe_to_try) {
-    return conclude(Status::warn, summary, tree, {"# Only a read settles it:", "ais-check --path " + shell_word(name)});
+    const bool was_tried = read != nullptr && !read->transfers.empty();
+    return conclude(Status::warn, summary, tree,
+                    was_tried ? move_elsewhere(facts, storage, index)
+                              : Strings{"# Only a read settles it:", "ais-check --path " + shell_word(name)});
   }
   auto fix = verdict.fix;
   if (verdict.kind == VolumeClass::unknown) {
-    append(fix, {"# A driver that cannot serve this stack may hang. To read all the same:",
-                 formatted("ais-check --path {} --force-read", shell_word(name))});
+    append(fix,
+           {"# A driver that cannot serve this stack may hang. To read all the same:",
+            again_with(storage.paths.empty() ? formatted("--path {} --force-read", shell_word(name)) : "--force-read",
+                       facts)});
   }
-  const bool has_alternative =
-      any(storage.volumes, [&](const Volume& other) { return &other != &volume && may_be_read(other); });
-  if (fix.empty() || has_alternative) append(fix, move_elsewhere(facts, storage, index));
+  if (fix.empty() || alternative_to(index, facts, storage) != nullptr)
+    append(fix, move_elsewhere(facts, storage, index));
   return conclude(verdict.kind == VolumeClass::unknown ? Status::unknown : Status::fail, summary, tree, fix);
 }
 

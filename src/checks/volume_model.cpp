@@ -33,14 +33,14 @@ constexpr std::array<LvmFeature, 7> kLvmLayers{{{"tpool", "thin"},
 
 std::string_view lvm_feature(const BlockDevice& device) {
   if (device.kind != BlockKind::device_mapper || device.type != "LVM") return {};
-  if (const auto* named =
-          first(kLvmNames, [&](const LvmFeature& feature) { return contains(device.dm_name, feature.mark); }))
+  // The name is GROUP-VOLUME[-LAYER], and a dash within a part is doubled.
+  const auto parts = replaced(device.dm_name, "--", ".");
+  const auto volume = after(parts, "-");
+  if (const auto* named = first(kLvmNames, [&](const LvmFeature& feature) { return contains(volume, feature.mark); }))
     return named->name;
-  const auto* layer = first(kLvmLayers, [&](const LvmFeature& feature) {
-    return device.dm_layer == feature.mark || device.dm_name.ends_with(formatted("-{}", feature.mark));
-  });
-  if (layer != nullptr && (!device.dm_layer.empty() || !contains(device.dm_name, formatted("--{}", layer->mark))))
-    return layer->name;
+  const auto layer = device.dm_layer.empty() ? after(volume, "-") : device.dm_layer;
+  if (const auto* known = first(kLvmLayers, [&](const LvmFeature& feature) { return layer == feature.mark; }))
+    return known->name;
   return device.dm_layer.empty() ? "" : "layered";
 }
 
@@ -145,6 +145,8 @@ VolumeVerdict judge_file_system(const Volume& volume) {
   const auto* mode = first(volume.options, [](const std::string& option) {
     return option.starts_with("data=") && option != "data=ordered";
   });
+  if (mode == nullptr && volume.alignment == 0U)
+    return {VolumeClass::safe_to_try, "the files at its top have no direct I/O, says statx"};
   if (mode == nullptr) return {};
   return {VolumeClass::unsupported,
           formatted("ext4 is mounted with {}, and hipFile needs data=ordered", *mode),
@@ -206,7 +208,7 @@ Strings stack_tree(const Volume& volume) {
   const auto verdict = classify(volume);
   auto details = volume.options;
   details.insert(details.begin(), volume.file_system.empty() ? "hidden" : volume.file_system);
-  if (volume.alignment) details.push_back(formatted("direct I/O aligned to {}", *volume.alignment));
+  if (volume.alignment > 0U) details.push_back(formatted("direct I/O aligned to {}", *volume.alignment));
   Strings lines{formatted("{} ({}){}", volume.mount, join(details),
                           verdict.layer.empty() && verdict.kind >= VolumeClass::unknown ? "  <- blocks" : "")};
   if (volume.stack) draw(*volume.stack, "", true, verdict, lines);

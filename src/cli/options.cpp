@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 
 #include "base/error.h"
+#include "base/paths.h"
 #include "report/report.h"
 #include "system/output.h"
 
@@ -101,6 +102,14 @@ void convert(const CLI::App& app, const Raw& raw, Options& options) {
     // An unset shell variable must not turn into a check of something else.
     if (has(option->results(), "") && option->get_expected_min() > 0)
       throw Refusal(option->get_name() + " was given an empty value");
+  }
+  for (const auto& gpu : options.request.gpus) {
+    if (!parse_unsigned(gpu) && !contains(gpu, ":"))
+      throw Refusal(formatted("--gpu {}: give an index or a PCI address", gpu));
+  }
+  if (!options.output.empty() &&
+      has(Strings{normalized(options.capture), normalized(options.replay)}, normalized(options.output))) {
+    throw Refusal("--output would overwrite the capture");
   }
   require_seconds("--timeout", raw.timeout);
   options.timeout = Seconds{raw.timeout};

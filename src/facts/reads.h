@@ -14,7 +14,7 @@ struct Sample {
   std::string path;     ///< the file or device, or the folder of a temporary file
   bool temporary = false;
   std::uint64_t size = 0;
-  std::optional<std::uint32_t> alignment;
+  std::optional<std::uint32_t> alignment;  ///< 0 if even a new file has no direct I/O
   AIS_RECORD(problem, path, temporary, size, alignment)
 };
 
@@ -53,6 +53,16 @@ struct VolumeRead {
   Sample sample;
   std::vector<Transfer> transfers;
   AIS_RECORD(volume, path, sample, transfers)
+
+  /// Whether the direct read worked for some GPUs, and the others only lacked memory.
+  [[nodiscard]] bool served() const {
+    const auto count = [&](auto test) {
+      return std::count_if(transfers.begin(), transfers.end(),
+                           [&](const Transfer& one) { return one.api == ReadApi::direct && test(one.outcome); });
+    };
+    return count([](Outcome outcome) { return outcome == Outcome::verified; }) > 0 &&
+           count([](Outcome outcome) { return outcome != Outcome::verified && outcome != Outcome::no_memory; }) == 0;
+  }
 
   /// Whether this API was tried, and every GPU got the right bytes through it.
   [[nodiscard]] bool verified(ReadApi api) const {

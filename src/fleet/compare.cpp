@@ -31,11 +31,12 @@ Strings report_files(const Strings& arguments) {
                            : OrErrno<Strings>{};
     if (!info || !names) throw Refusal(formatted("{}: {}", argument, errno_text(info ? names.error : info.error)));
     if (info->type != FileType::folder) files.push_back(argument);
-    // ClusterShell names its files after the nodes, with no ending. Beside *.json files, others are notes and logs.
-    const bool has_json = any(names.value, [](const std::string& name) { return lowered(name).ends_with(".json"); });
+
     for (const auto& name : names.value) {
       const auto path = path_in(argument, name);
-      if ((!has_json || lowered(name).ends_with(".json")) && !is_a(FileType::folder, path)) files.push_back(path);
+      // Any name may be a node's: ClusterShell gives its files no ending.
+      const bool is_note = has(Strings{"txt", "md", "log", "err"}, lowered(name.substr(name.rfind('.') + 1)));
+      if (!is_note && !is_a(FileType::folder, path)) files.push_back(path);
     }
   }
   if (files.empty()) throw Refusal(formatted("{}: there is no report in it", arguments.front()));

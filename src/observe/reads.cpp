@@ -59,10 +59,9 @@ void read_into(ReadApi api, const ReadPlan& plan, const Storage& storage, Sessio
 
 /// Wrong bytes, a crash or a hang are not to be outvoted by another volume.
 bool another_volume_may_do(const VolumeRead& read) {
-  return !read.verified(ReadApi::direct) && all(read.transfers, [](const Transfer& transfer) {
-    return transfer.outcome == Outcome::verified || transfer.outcome == Outcome::refused ||
-           transfer.outcome == Outcome::file_changed;
-  });
+  constexpr std::array kHarmless{Outcome::verified, Outcome::refused, Outcome::file_changed, Outcome::no_memory};
+  return !read.served() &&
+         all(read.transfers, [&](const Transfer& transfer) { return has(kHarmless, transfer.outcome); });
 }
 
 }  // namespace

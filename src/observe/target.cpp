@@ -13,6 +13,11 @@ bool has_hip(const std::vector<LoadedLibrary>& libraries) {
   return any(libraries, [](const LoadedLibrary& library) { return rocm_part(library.name) == RocmPart::hip; });
 }
 
+bool concerns_rocm(const Fault& fault) {
+  return any(Strings{fault.name, fault.file, fault.winner.name},
+             [](const std::string& name) { return rocm_part(name) != RocmPart::none; });
+}
+
 /// A file that is not linked to HIP may dlopen it, and the loader would then search that file's RUNPATH too.
 std::vector<LoadedLibrary> by_runpath(const Trace& trace, Tracer& tracer) {
   for (const auto& written : inspect_elf(trace.path).runpaths) {
@@ -37,6 +42,8 @@ Target target_of_app(const Request& request, Tracer& tracer, bool keep_all_libra
                       tracer.timeout());
   auto traced = trace_inputs(inputs, tracer, {request.prefixes, keep_all_libraries, !environment.empty()});
   loading = std::move(traced.loading);
+  // What else an extension needs, the Python code that imports it may load first.
+  if (!environment.empty()) std::erase_if(loading.faults, std::not_fn(concerns_rocm));
 
   Target target{.chosen_by_file = true};
   for (const auto& trace : traced.traces) {
@@ -63,6 +70,8 @@ Target target_of_process(const Process& process) {
     const auto soname = process.shares_our_files && file == path ? inspect_elf(path).soname : "";
     target.libraries.push_back({soname.empty() ? file_name(file) : soname, path, "the process's memory map"});
   }
+  // Memory is handed out downwards, so the library that was loaded first, and wins, is the last in the map.
+  std::reverse(target.libraries.begin(), target.libraries.end());
   return target;
 }
 

@@ -74,7 +74,8 @@ std::string ready_summary(const Report& report, const Facts& facts) {
   const auto warnings =
       filtered(report.checks, [](const Result& result) { return result.status == Status::warn; }).size();
   const auto warned = warnings > 0 ? "; " + counted(warnings, "warning") : "";
-  if (!facts.request.libs.empty()) return "ready: everything resolves" + warned;
+  if (!facts.request.libs.empty())
+    return (report.checks.back().selected ? "ready: everything resolves" : "ready by the selected checks") + warned;
   if (!report.proven) return formatted("ready by the selected checks, not proven by a read{}", warned);
   Strings volumes;
   Strings gpus;

@@ -43,7 +43,7 @@ Runtime describe_runtime(const std::string& path, const std::string& found_by, c
                   .found_by = found_by,
                   .problem = elf.problem};
   if (runtime.version.empty()) runtime.version = version_in_name(elf.soname);
-  runtime.has_soname_link = elf.soname.empty() || has(neighbours, elf.soname);
+  runtime.has_soname_link = elf.soname.empty() || exists(path_in(folder_of(path), elf.soname));
   runtime.static_signs =
       elf.problem.empty() ? static_signs(path, elf.soname) : Finding{Answer::unknown, "the file " + elf.problem};
   for (const auto& name : neighbours) {

@@ -38,12 +38,13 @@ bool holds_data(const Mount& mount) {
 
 /// statx tells the alignment of files only, so a folder answers through one of its own.
 std::optional<std::uint32_t> alignment_in(const std::string& folder, const std::string& device) {
+  std::optional<std::uint32_t> alignment;
   for (const auto& name : list_folder(folder, {}, 32).value) {
     const auto info = file_info(path_in(folder, name), Links::keep);
-    if (info->type == FileType::regular && info->device == device && info->direct_alignment > 0U)
-      return info->direct_alignment;
+    if (info->type == FileType::regular && info->device == device) alignment = info->direct_alignment;
+    if (alignment > 0U) break;
   }
-  return std::nullopt;
+  return alignment;
 }
 
 Touch touch(const std::string& path) {
@@ -74,6 +75,12 @@ std::vector<std::vector<const Mount*>> mounts_by_volume(const MountTable& table)
     const auto [entry, added] = index_of.emplace(mount.device, groups.size());
     (added ? groups.emplace_back() : groups[entry->second]).push_back(&mount);
   }
+  // The boot volume is no data volume under another name either.
+  for (const auto& mount : table.mounts()) {
+    const auto entry =
+        mount.root == "/" && is_within(mount.point, "/boot") ? index_of.find(mount.device) : index_of.end();
+    if (entry != index_of.end()) groups[entry->second].clear();
+  }
   for (auto& group : groups) {
     std::stable_sort(group.begin(), group.end(), [](const Mount* a, const Mount* b) {
       return std::pair(a->root != "/", a->point.size()) < std::pair(b->root != "/", b->point.size());
@@ -87,20 +94,24 @@ std::vector<std::vector<const Mount*>> mounts_by_volume(const MountTable& table)
   return filtered(groups, [](const auto& group) { return !group.empty(); });
 }
 
-/// A container's /etc/hosts is a bind mount of one file, and no place for data.
-Touch touch_first_folder(const std::vector<const Mount*>& mounts) {
+/// Prefers a mount that this user can write. A container's /etc/hosts is a bind mount of one file, and no place for
+/// data.
+Touch touch_best_mount(const std::vector<const Mount*>& mounts) {
+  Touch best;
   for (const auto* mount : mounts) {
     if (!has_block_device(*mount)) return {.resolved = mount->point, .type = FileType::folder};  // may be a dead server
     auto touched = touch(mount->point);
-    if (touched.type == FileType::folder) return touched;
-    if (touched.error == EACCES && mount->root == "/") return {.resolved = mount->point, .type = FileType::folder};
+    if (touched.error == EACCES && mount->root == "/") touched = {.resolved = mount->point, .type = FileType::folder};
+    if (touched.type != FileType::folder) continue;
+    if (can_write_in(mount->point)) return touched;
+    if (best.type != FileType::folder) best = touched;
   }
-  return {};
+  return best;
 }
 
 std::vector<Volume> data_volumes(const MountTable& table, Seconds timeout) {
   const auto groups = mounts_by_volume(table);
-  const auto touches = Abandonable<Touch>(groups, touch_first_folder).collect(timeout, "a mounted volume");
+  const auto touches = Abandonable<Touch>(groups, touch_best_mount).collect(timeout, "a mounted volume");
   std::vector<Volume> volumes;
   for (std::size_t index = 0; index < groups.size(); ++index) {
     const auto& touched = touches[index];
@@ -146,9 +157,10 @@ void add_path(Storage& storage, const std::string& given, const MountTable& tabl
            other.unresponsive == volume.unresponsive;
   });
   if (listed == nullptr) listed = &storage.volumes.emplace_back(std::move(volume));
-  if (touched.alignment > 0U) listed->alignment = touched.alignment;
-  storage.paths.push_back(
-      {given, touched.resolved, static_cast<std::size_t>(listed - storage.volumes.data()), touched.alignment == 0U});
+  const bool is_folder = touched.type == FileType::folder;
+  if (touched.alignment > 0U || (is_folder && touched.alignment)) listed->alignment = touched.alignment;
+  storage.paths.push_back({given, touched.resolved, static_cast<std::size_t>(listed - storage.volumes.data()),
+                           !is_folder && touched.alignment == 0U});
 }
 
 }  // namespace

@@ -47,7 +47,8 @@ OpenSample open_direct(const std::string& path, const std::string& shown, const 
   if (info->type != FileType::regular && info->type != FileType::block) return none(shown + " is not a file");
   if (info->device != request.device && !request.device.starts_with("0:"))
     return none(shown + " is not on the device that was judged");
-  if (info->direct_alignment == 0U) return none(shown + " has no direct I/O, says statx");
+  if (info->direct_alignment == 0U)
+    return {.facts = {.problem = shown + " has no direct I/O, says statx", .alignment = 0}};
   fcntl(sample.file.get(), F_SETFL, O_DIRECT);  // without O_NONBLOCK
   sample.facts.alignment = info->direct_alignment;
   return sample;
@@ -84,7 +85,7 @@ OpenSample write_temporary(const std::string& folder, const SampleRequest& reque
 
 OpenSample use_existing(const std::string& path, const SampleRequest& request) {
   auto sample = open_direct(path, path, request);
-  if (!sample.file) return sample;
+  if (!sample.file) return none(sample.facts.problem);
   // A hole reads as zeros without any DMA.
   const bool is_file = file_info(sample.file.get())->type == FileType::regular;
   const auto start = is_file ? lseek(sample.file.get(), 0, SEEK_DATA) : 0;
@@ -125,7 +126,7 @@ class SampleSearch {
       const auto folder = folders_.front();
       if (has(visited_, folder) || file_info(folder)->device != device_) continue;
       visited_.push_back(folder);
-      if (auto sample = try_writing(folder); sample.file) return sample;
+      if (auto sample = try_writing(folder); sample.file || sample.facts.alignment == 0U) return sample;
       list(folder);
       if (best_.facts.size == request_.size) break;
     }
@@ -161,7 +162,7 @@ class SampleSearch {
   Strings visited_;
   std::size_t entries_left_ = kMostEntriesSearched;
   bool write_failed_ = false;
-  std::string problem_ = {};
+  std::string problem_;
   OpenSample best_;
 };
 
@@ -174,7 +175,8 @@ AlignedBytes::AlignedBytes(std::size_t size)
 
 OpenSample open_sample(const SampleRequest& request) {
   announce("the opening of " + request.path);
-  const auto info = file_info(request.path);
+  // A folder that cannot be entered must not be proven by its neighbours.
+  const auto info = file_info(is_a(FileType::folder, request.path) ? path_in(request.path, ".") : request.path);
   if (!info) return none(formatted("{}: {}", request.path, errno_text(info.error)));
   return info->type == FileType::folder ? SampleSearch(request).run() : use_existing(request.path, request);
 }

@@ -107,7 +107,7 @@ int statx(int folder, const char* path, int flags, unsigned mask, struct statx* 
   if (*path == '\0') {
     std::array<char, 32> link{};
     std::snprintf(link.data(), link.size(), "/proc/self/fd/%d", folder);
-    readlink(link.data(), opened.data(), opened.size() - 1);
+    if (readlink(link.data(), opened.data(), opened.size() - 1) < 0) return result;
   }
   const char* volume = std::strstr(*path == '\0' ? opened.data() : path, "/volume-");
   if (result == 0 && volume != nullptr && std::sscanf(volume, "/volume-%u", &info->stx_dev_minor) == 1)

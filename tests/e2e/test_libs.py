@@ -135,6 +135,17 @@ class Wheels(HostTest):
         self.expect(1, "libs", needy, self.wheel({"pkg/ext.so": core.read_bytes()}, "pkg-2.0"))
         self.status("app.loads", "fail", f"{needy}/pkg/ext.so")
 
+    def test_one_build_does_not_load_a_library_for_another(self):
+        core = library(self.top / "libcore.so.1")
+        good = self.wheel({"pkg/a.so": library(self.top / "a.so", "", core, ORIGIN).read_bytes(), "pkg/libcore.so.1": core.read_bytes()})
+        bad = self.wheel({"pkg/b.so": library(self.top / "b.so", "", core).read_bytes()}, "pkg-2.0")
+        self.expect(1, "libs", good, bad)
+
+    def test_wheels_in_a_folder_and_for_another_system(self):
+        self.wheel({"pkg/ext.pyd": "MZ"}).rename(put(self.top / "dist") / "pkg-1.0-cp312-cp312-win_amd64.whl")
+        self.expect(1, "libs", self.top / "dist")
+        self.status("app.loads", "fail", "win_amd64")
+
     def test_bad_wheels_are_refused(self):
         self.refused("outside", "libs", self.wheel({"../escape.so": "x"}))
         wheel = self.wheel({f"{number}.so": "x" for number in range(20)})
@@ -173,6 +184,14 @@ class Targets(HostTest):
         program = compile_c(self.top / "train", MAIN, "-Wl,--disable-new-dtags", f"-Wl,-rpath,{self.rocm}", self.rocm / "libhipfile.so.0", self.rocm / "libamdhip64.so.7")
         self.assertTrue(self.expect(0, "--app", program)["proven"])
         self.assertEqual(self.active(), str(self.rocm))
+
+    def test_an_environment_with_an_extension_on_an_older_hip(self):
+        shutil.rmtree(self.bundled)
+        old = self.add_rocm("6.1")
+        library(self.venv / "lib/python3.12/site-packages/jax/plugins/rocm.so", calls("from_python"), f"-Wl,-rpath,{old}", old / "libamdhip64.so.6")
+        self.expect(1, "--app", self.venv)
+        self.assertEqual(self.active(), str(old))
+        self.status("app.loads", "pass")
 
     def test_a_runpath_counts_for_a_file_that_would_dlopen_hip(self):
         self.expect(1, "--app", compile_c(self.top / "late", MAIN, *self.rpath[:2]))

@@ -23,6 +23,16 @@ class Proof(HostTest):
         self.assertEqual(sorted(self.logged("read")), [f"read {gpu} direct=1 readonly=1" for gpu in (self.gpu, self.gpu, second, second)])
         self.assertEqual([gpu["partitions"] for gpu in report["gpus"]], [1, 4])
 
+    def test_a_named_partition_is_the_one_that_is_read(self):
+        second = self.add_gpu(partitions=4)
+        self.gpus[f"{second[:-1]}2"] = "enodev"
+        self.expect(1, "--gpu", "3")
+
+    def test_a_bad_read_is_not_hidden_by_the_selection(self):
+        (self.rocm / "libhipfile.so.0").unlink()
+        self.gpus[self.gpu] = "corrupt"
+        self.expect(3, "--skip", "read.direct")
+
     def test_every_kind_of_bad_read_fails_and_names_its_gpu(self):
         second = self.add_gpu()
         modes = {"enodev": "ENODEV", "corrupt": "wrong bytes", "noop": "moved nothing", "short": "too few", "bad-status": "EIO", "crash": "SIGABRT", "hang": "hung"}

@@ -52,6 +52,16 @@ class Discovery(HostTest):
         self.assertEqual(self.runtimes()[f"{wheel}/libamdhip64-0123abcd.so.7"], (False, False))
         self.status("hip.stack", "warn", f"ais-check --app {self.top}/venv")
 
+    @without_system_hip
+    def test_a_missing_soname_link(self):
+        for name in ("libamdhip64.so", "libamdhip64.so.7"):
+            (self.rocm / name).unlink()
+        self.expect(1)
+        self.status("hip.active", "fail", "ln -sf libamdhip64.so.7.2.100")
+        (self.rocm / "libamdhip64.so").symlink_to("libamdhip64.so.7.2.100")
+        self.expect(0)
+        self.status("hip.active", "warn", "ln -sf libamdhip64.so.7.2.100")
+
     def test_copies_are_one_runtime(self):
         for name in ("libamdhip64.so", "libamdhip64.so.7"):
             (self.rocm / name).unlink()

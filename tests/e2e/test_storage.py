@@ -21,6 +21,10 @@ class Mounts(HostTest):
         self.expect(1, "--path", self.data)
         self.status("volume.fastpath", "fail", "tmpfs")
 
+    def test_the_boot_volume_under_another_name(self):
+        self.mount("259:1", "/boot/firmware", "ext4")
+        self.assertEqual(self.expect(1)["volumes"], [])
+
     def test_a_link_into_an_escaped_name(self):
         odd = self.add_volume(" a\\b\n\té")
         (self.top / "models").symlink_to(odd)

@@ -137,6 +137,16 @@ TEST_CASE_METHOD(Node, "hipFile's settings") {
   }
 }
 
+TEST_CASE_METHOD(Node, "fixes neither undo each other nor widen the run") {
+  host.kernel = "5.14.0-687.49.1.el9_8.x86_64";
+  host.variables = {{"HIPFILE_FORCE_COMPAT_MODE", "true"}};
+  CHECK(result("hipfile.settings").fix.empty());
+  host.kernel = "6.8.0";
+  gpus.physical[0].used_vram = 64 * kGiB;
+  request = {.gpus = {"0"}};
+  CHECK(says("read.direct", "ais-check --gpu 0 --force-read"));
+}
+
 TEST_CASE_METHOD(Node, "parts of one install may have a prefix each") {
   software.stack.push_back({"libhsa-runtime64.so.1", "/opt/hsa/lib/libhsa-runtime64.so.1", "LD_LIBRARY_PATH"});
   CHECK(status("hip.stack") == Status::warn);

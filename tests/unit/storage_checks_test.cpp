@@ -37,6 +37,8 @@ TEST_CASE("the worst layer decides a stack's class") {
   CHECK(class_of(mapper("LVM", "vg-data--pool", {md("raid10", {nvme()})})) == "safe_to_try");
   CHECK(class_of(mapper("LVM", "vg-lv", {mapper("LVM", "vg-lv_corig", {nvme()})})) == "unknown");
   CHECK(class_of(mapper("LVM", "vg-lv", {mapper("LVM", "vg-lv_rimage_0", {sata})})) == "unsupported");
+  CHECK(class_of(mapper("LVM", "ml_cdata-pool", {nvme()})) == "safe_to_try");
+  CHECK(class_of(mapper("LVM", "vg-lv-real", {nvme()})) == "unknown");
   CHECK(class_of(mapper("LVM", "vg-lv", {})) == "unknown");
   CHECK(class_of(mapper("", "custom", {nvme()})) == "unknown");
   CHECK(class_of(mapper("mpath", "mpatha", {nvme()})) == "unsupported");
@@ -54,6 +56,15 @@ TEST_CASE_METHOD(Node, "a stack that is safe to try warns until a read settles i
   read(Outcome::refused, ENODEV);
   CHECK(status("read.direct") == Status::fail);
   CHECK(says("read.direct", "newer drivers"));
+}
+
+TEST_CASE_METHOD(Node, "data journaling that no mount option shows") {
+  storage.volumes[0].alignment = 0;
+  CHECK(status("volume.fastpath") == Status::warn);
+  request.read = ReadMode::safe;
+  reads = {{0, "/data", {.problem = "no direct I/O", .alignment = 0}}};
+  CHECK(status("volume.fastpath") == Status::fail);
+  CHECK(result("read.direct").cause == "volume.fastpath");
 }
 
 TEST_CASE_METHOD(Node, "a stack that cannot be told is read only by force") {
