@@ -1,6 +1,6 @@
 #pragma once
 
-#include "facts/storage.h"
+#include "checks/stack_description.h"
 
 namespace ais {
 
@@ -17,10 +17,6 @@ struct VolumeVerdict {
 VolumeVerdict classify(const Volume& volume);
 inline bool may_be_read(const Volume& volume) { return classify(volume).kind <= VolumeClass::safe_to_try; }
 
-/// The devices at the bottom of the stack, each once.
-std::vector<const BlockDevice*> drives_of(const Volume& volume);
-/// "xfs on md0 (raid0) on 4 NVMe drives".
-std::string stack_summary(const Volume& volume);
 /// A line for each layer, with the one that blocks marked.
 Strings stack_tree(const Volume& volume);
 

@@ -270,7 +270,11 @@ bool holds_strings(const std::string& path, Strings wanted) {
   constexpr std::size_t kChunk = 64 * kKiB;
   constexpr std::size_t kOverlap = 256;
   const Image image(path);
-  for (const auto& segment : image.segments()) {
+  auto segments = image.segments();
+  // Older linkers put strings among the code, but most do not.
+  std::stable_partition(segments.begin(), segments.end(),
+                        [](const GElf_Phdr& segment) { return (segment.p_flags & PF_X) == 0; });
+  for (const auto& segment : segments) {
     if (segment.p_type != PT_LOAD || (segment.p_flags & PF_W) != 0) continue;
     for (std::uint64_t done = 0; done < std::min(segment.p_filesz, kMaxTableBytes) && !wanted.empty(); done += kChunk) {
       const auto chunk =

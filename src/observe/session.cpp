@@ -75,7 +75,10 @@ Mishap Session::mishap() const {
 std::vector<LoadedLibrary> Session::rocm_libraries() {
   std::vector<LoadedLibrary> libraries;
   for (const auto& search : worker_->searches()) {
-    if (search.mapped && rocm_part(search.name) != RocmPart::none) {
+    // Asked for a name that it lacks, hipGetProcAddress opens whichever libamdhip64.so is found. Only our probe asks
+    // that.
+    const bool is_probes_doing = search.name == kHipName && rocm_part(search.needed_by) == RocmPart::hip;
+    if (search.mapped && rocm_part(search.name) != RocmPart::none && !is_probes_doing) {
       libraries.push_back({search.name, canonical_or_same(search.last_tried), search.rule,
                            search.needed_by.starts_with("/proc/") ? "" : canonical_or_same(search.needed_by)});
     }

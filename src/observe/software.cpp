@@ -6,6 +6,7 @@
 #include "loader/search_folders.h"
 #include "rocm/active.h"
 #include "system/files.h"
+#include "system/trust.h"
 
 namespace ais {
 namespace {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
 #include <vector>
 
 namespace ais {
@@ -31,11 +30,5 @@ class ActingAs {
 
 /// For a new child: makes the effect of ActingAs irreversible.
 void give_up_borrowed_rights();
-
-/// Why a user other than root and us could change what `path` leads to; empty if none could.
-std::string why_others_control(const std::string& path);
-
-/// The first symbolic link on the way to `folder` that another user may have planted; empty if there is none.
-std::string planted_link(const std::string& folder);
 
 }  // namespace ais

@@ -9,7 +9,7 @@
 #include "base/paths.h"
 #include "system/descriptor.h"
 #include "system/files.h"
-#include "system/identity.h"
+#include "system/trust.h"
 
 namespace ais {
 namespace {

@@ -11,7 +11,7 @@
 #include "base/paths.h"
 #include "system/child.h"
 #include "system/files.h"
-#include "system/identity.h"
+#include "system/trust.h"
 
 namespace ais {
 namespace {
