@@ -19,11 +19,15 @@ find_library(MINIZIP_LIBRARY libminizip.a REQUIRED)
 find_library(ZLIB_LIBRARY libz.a REQUIRED)
 find_library(ZSTD_LIBRARY libzstd.a DOC "Needed by libelf from 0.189 on")
 
+add_library(libelf_search STATIC cmake/libelf_search.c)
+add_library(libelf UNKNOWN IMPORTED)
+set_target_properties(libelf PROPERTIES IMPORTED_LOCATION ${ELF_LIBRARY} INTERFACE_LINK_LIBRARIES libelf_search)
+
 add_library(ais_dependencies INTERFACE)
 target_include_directories(ais_dependencies SYSTEM INTERFACE
   ${CLI11_INCLUDE_DIR} ${JSON_INCLUDE_DIR} ${FMT_INCLUDE_DIR} ${ELF_INCLUDE_DIR} ${ZLIB_INCLUDE_DIR}
   ${MINIZIP_INCLUDE_DIR} ${HIP_INCLUDE_DIR})
 target_compile_definitions(ais_dependencies INTERFACE FMT_HEADER_ONLY __HIP_PLATFORM_AMD__ _FILE_OFFSET_BITS=64)
 target_link_libraries(ais_dependencies INTERFACE
-  ${ELF_LIBRARY} ${MINIZIP_LIBRARY} ${ZLIB_LIBRARY} $<$<BOOL:${ZSTD_LIBRARY}>:${ZSTD_LIBRARY}>
+  libelf ${MINIZIP_LIBRARY} ${ZLIB_LIBRARY} $<$<BOOL:${ZSTD_LIBRARY}>:${ZSTD_LIBRARY}>
   Threads::Threads ${CMAKE_DL_LIBS})
