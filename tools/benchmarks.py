@@ -13,6 +13,9 @@ from statistics import median
 from host import SOURCE, TOOL, HostTest, put
 
 
+X86_64 = 62
+
+
 def seconds(action: Callable[[], object]) -> float:
     start = time.perf_counter()
     action()
@@ -36,9 +39,9 @@ def engine(host: HostTest) -> None:
     os.sync()
     for block in ("64k", "4M"):
         ratios = []
-        for _ in range(7):
-            ours = json.loads(host.run_tool(0, "bench", "--path", file, "--block-size", block, "--threads", "4", "--duration", "1", "--json"))
-            job = f"--name=read --rw=read --direct=1 --ioengine=psync --bs={block} --numjobs=4 --thread --size=64M --offset_increment=64M --time_based --runtime=1"
+        for _ in range(15):
+            ours = json.loads(host.run_tool(0, "bench", "--path", file, "--block-size", block, "--threads", "4", "--duration", "0.5", "--json"))
+            job = f"--name=read --rw=read --direct=1 --ioengine=psync --bs={block} --numjobs=4 --thread --size=64M --offset_increment=64M --time_based --runtime=500ms"
             fio = json.loads(subprocess.check_output(["fio", *job.split(), "--readonly", "--group_reporting", "--output-format=json", f"--filename={file}"]))
             ratios.append(ours["results"][0]["direct"]["bytes_per_second"] / fio["jobs"][0]["read"]["bw_bytes"])
         print(f"engine: {median(ratios):.2f} of fio at {block} (from {min(ratios):.2f} to {max(ratios):.2f})")
@@ -46,12 +49,12 @@ def engine(host: HostTest) -> None:
 
 def dynamic_files() -> list[str]:
     files = []
-    for folder in ("/usr/bin", "/usr/sbin", "/usr/lib/x86_64-linux-gnu"):
-        for path in sorted(Path(folder).iterdir()):
+    for folder in ("/usr/bin", "/usr/sbin", "/usr/lib", "/usr/libexec"):
+        for path in sorted(Path(folder).rglob("*")):
             if path.is_file() and not path.is_symlink():
                 with path.open("rb") as file:
                     header = file.read(20)
-                files += [str(path)] * (header[:5] == b"\x7fELF\2" and header[16] in (2, 3))
+                files += [str(path)] * (header[:5] == b"\x7fELF\2" and header[16] in (2, 3) and header[18] == X86_64)
     return files
 
 

@@ -165,10 +165,12 @@ void find_providers(const std::vector<Fault*>& faults, const HostLibraries& libr
   std::stable_partition(files.begin(), files.end(),
                         [](const std::string& file) { return library_stem(file) == "libstdc++"; });
   std::erase_if(files, [](const std::string& file) { return library_stem(file).ends_with("san"); });
-  std::set<std::string> seen;
+  const ExportFilter filter(mapped(faults, &Fault::name));
+  std::set<std::pair<std::string, std::uint64_t>> seen;
   for (const auto& file : files) {
+    const auto info = file_info(file);
+    if (!seen.emplace(info->device, info->inode).second || !filter.may_pass(file)) continue;
     const auto real = canonical_or_same(file);
-    if (!seen.insert(real).second) continue;
     for_each_dynamic_symbol(real, [&](std::string_view symbol, SymbolRole role) {
       auto [match, end] = wanted.equal_range(symbol);
       for (; role == SymbolRole::exported && match != end; ++match) {

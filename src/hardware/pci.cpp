@@ -29,25 +29,33 @@ PciLink read_link(const std::string& prefix) {
   return link.width <= 32 && link.speed > 0 && link.speed < 1000 ? link : PciLink{};
 }
 
-Answer read_acs(const std::string& folder) {
-  const auto config = Descriptor::open(folder + "/config", O_RDONLY);
-  if (!config) return Answer::unknown;
-  if (file_info(config.get())->size == PCI_CFG_SPACE_SIZE) return Answer::no;  // no extended capabilities
-  return acs_redirects([&](std::uint32_t offset) {
-    std::uint32_t word = 0;
-    const bool whole = config.read_at(offset, {reinterpret_cast<char*>(&word), sizeof word}) == sizeof word;
-    return whole ? std::optional(word) : std::nullopt;
-  });
+std::optional<std::uint32_t> word_at(const Descriptor& config, std::uint32_t offset) {
+  std::uint32_t word = 0;
+  const bool whole = config.read_at(offset, {reinterpret_cast<char*>(&word), sizeof word}) == sizeof word;
+  return whole ? std::optional(word) : std::nullopt;
 }
 
-PciDevice read_device(const std::string& folder) {
-  return {.parent = file_name(folder_of(folder)),
-          .id = id_of(folder),
-          .link = read_link(folder + "/current"),
-          .best_link = read_link(folder + "/max"),
-          .suspended = read_attribute(folder + "/power/runtime_status") == "suspended",
-          .numa_node = read_number(folder + "/numa_node"),
-          .acs_redirect = read_acs(folder)};
+Answer read_acs(const Descriptor& config) {
+  const auto answer = acs_redirects([&](std::uint32_t offset) { return word_at(config, offset); });
+  const bool has_no_extended_space = answer == Answer::unknown && file_info(config.get())->size == PCI_CFG_SPACE_SIZE;
+  return has_no_extended_space ? Answer::no : answer;
+}
+
+/// Going up from an endpoint, every second device is a port, whose link is that of the device below it.
+PciDevice read_device(const std::string& folder, int height) {
+  PciDevice device{.parent = file_name(folder_of(folder))};
+  if (height == 0) {
+    device.suspended = read_attribute(folder + "/power/runtime_status") == "suspended";  // before a read wakes it
+    device.numa_node = read_number(folder + "/numa_node");
+  }
+  if (height % 2 == 0) device.link = read_link(folder + "/current");
+  device.best_link = read_link(folder + "/max");
+  const auto config = Descriptor::open(folder + "/config", O_RDONLY);
+  device.acs_redirect = read_acs(config);
+  // Config space has both ids and is open already, but a virtual function's reads as all ones.
+  const auto ids = word_at(config, PCI_VENDOR_ID).value_or(0);
+  device.id = ids == 0 || ids == ~0U ? id_of(folder) : formatted("{:04x}:{:04x}", ids & 0xffff, ids >> 16);
+  return device;
 }
 
 /// As pci_host_bridge_dev() in Linux: the bus's first device, if it is 00.0 or a root port.
@@ -77,14 +85,13 @@ Answer acs_redirects(const ConfigReader& read) {
   return Answer::no;
 }
 
-PciTree observe_pci(const Strings& addresses) {
-  PciTree tree;
+PciTree with_devices(PciTree tree, const Strings& addresses) {
   for (const auto& address : addresses) {
     const auto target = link_target("/sys/bus/pci/devices/" + address);
     if (target.empty()) continue;
     auto folder = normalized(target.starts_with('/') ? target : "/sys/bus/pci/devices/" + target);
-    for (; is_address(file_name(folder)); folder = folder_of(folder)) {
-      if (!tree.devices.contains(file_name(folder))) tree.devices[file_name(folder)] = read_device(folder);
+    for (int height = 0; is_address(file_name(folder)); folder = folder_of(folder), ++height) {
+      if (!tree.devices.contains(file_name(folder))) tree.devices[file_name(folder)] = read_device(folder, height);
     }
     if (!tree.host_bridges.contains(file_name(folder))) tree.host_bridges[file_name(folder)] = host_bridge_id(folder);
   }

@@ -12,7 +12,7 @@ using ConfigReader = std::function<std::optional<std::uint32_t>(std::uint32_t)>;
 /// Whether ACS request redirect, completion redirect or egress control is on.
 Answer acs_redirects(const ConfigReader& read);
 
-/// These devices and every bridge above them.
-PciTree observe_pci(const Strings& addresses);
+/// Adds these devices, and every bridge above them that the tree lacks.
+PciTree with_devices(PciTree tree, const Strings& addresses);
 
 }  // namespace ais

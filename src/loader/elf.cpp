@@ -234,6 +234,22 @@ void for_each_dynamic_symbol(const std::string& path, const std::function<void(s
   });
 }
 
+// A chain of the table holds each export's hash, with the lowest bit put to another use.
+ExportFilter::ExportFilter(const Strings& names)
+    : hashes_(mapped(
+          names, [](const std::string& name) { return static_cast<std::uint32_t>(elf_gnu_hash(name.c_str())) | 1U; })) {
+  std::sort(hashes_.begin(), hashes_.end());
+}
+
+bool ExportFilter::may_pass(const std::string& path) const {
+  bool may = true;
+  Image(path).for_each_table(SHT_GNU_HASH, [&](Elf_Data* data, auto /*name_at*/) {
+    const std::span words(static_cast<const std::uint32_t*>(data->d_buf), data->d_size / sizeof(std::uint32_t));
+    may = any(words, [&](std::uint32_t word) { return std::binary_search(hashes_.begin(), hashes_.end(), word | 1U); });
+  });
+  return may;
+}
+
 SymbolVersions symbol_versions(const std::string& path) {
   const Image image(path);
   SymbolVersions versions;

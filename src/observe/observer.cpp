@@ -18,8 +18,21 @@
 namespace ais {
 namespace {
 
-Strings pci_endpoints(const Gpus& gpus, const Storage& storage) {
-  auto addresses = mapped(gpus.physical, &Gpu::pci);
+/// All that a wedged GPU can block.
+struct GpuSide {
+  Gpus gpus;
+  PciTree pci;
+  AIS_RECORD(gpus, pci)
+};
+
+GpuSide observe_gpu_side() {
+  auto gpus = observe_gpus();
+  auto pci = with_devices({}, mapped(gpus.physical, &Gpu::pci));
+  return {std::move(gpus), std::move(pci)};
+}
+
+Strings drive_addresses(const Storage& storage) {
+  Strings addresses;
   for (const auto& volume : storage.volumes) {
     for (const auto* drive : drives_of(volume)) {
       if (!drive->pci.empty()) add_once(addresses, drive->pci);
@@ -95,7 +108,7 @@ void Observer::observe_hardware_and_software(Environment environment, const std:
 
   // These run in other processes, side by side.
   if ((needs & kNeedsHip) != 0) software_ = std::make_unique<SoftwareObserver>(request, environment, timeout);
-  Abandonable<Gpus> gpu_search(std::vector{0}, [](int) { return observe_gpus(); });
+  Abandonable<GpuSide> gpu_search(std::vector{0}, [](int) { return observe_gpu_side(); });
 
   if ((needs & kNeedsStorage) != 0 || !request.paths.empty()) facts_.storage = observe_storage(request.paths, timeout);
   std::optional<Target> target;
@@ -106,10 +119,10 @@ void Observer::observe_hardware_and_software(Environment environment, const std:
   }
   if (software_) software_->begin_probe(target);
 
-  const auto& gpus =
-      facts_.gpus.emplace(gpu_search.collect(timeout, "the GPU driver").front().value_or(Gpus{.hung = true}));
+  auto gpu_side = gpu_search.collect(timeout, "the GPU driver").front().value_or(GpuSide{{.hung = true}});
+  const auto& gpus = facts_.gpus.emplace(std::move(gpu_side.gpus));
   facts_.kernel = kernel_facts(facts_.host.value_or(Host{}).kernel, gpus, timeout);
-  if (facts_.storage && !gpus.hung) facts_.pci = observe_pci(pci_endpoints(gpus, *facts_.storage));
+  if (facts_.storage) facts_.pci = with_devices(std::move(gpu_side.pci), drive_addresses(*facts_.storage));
   if (!software_) return;
   software_->finish_probe();
   facts_.software = software_->software();

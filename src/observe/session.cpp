@@ -72,9 +72,9 @@ Mishap Session::mishap() const {
   return mishap;
 }
 
-std::vector<LoadedLibrary> Session::rocm_libraries() {
+std::vector<LoadedLibrary> Session::take_rocm_libraries() {
   std::vector<LoadedLibrary> libraries;
-  for (const auto& search : worker_->searches()) {
+  for (const auto& search : worker_->take_searches()) {
     // Asked for a name that it lacks, hipGetProcAddress opens whichever libamdhip64.so is found. Only our probe asks
     // that.
     const bool is_probes_doing = search.name == kHipName && rocm_part(search.needed_by) == RocmPart::hip;

@@ -22,8 +22,8 @@ class Session {
   /// A worker with the libraries loaded so far; it has a mishap if they no longer load.
   Worker& worker();
   [[nodiscard]] Mishap mishap() const;
-  /// The ROCm libraries that have been loaded.
-  std::vector<LoadedLibrary> rocm_libraries();
+  /// The ROCm libraries that have been loaded since the last call.
+  std::vector<LoadedLibrary> take_rocm_libraries();
 
  private:
   Environment environment_;

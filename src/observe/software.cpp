@@ -64,11 +64,11 @@ void SoftwareObserver::ask_loader(const Installs& installs) {
       const auto* winner = winning_answer(*answers, library_path_folders(environment_));
       for (auto& answer : *answers) {
         if (answer.path.empty()) continue;
-        auto& runtime = listed(canonical_or_same(answer.path), answer.rule);
-        if (&answer == winner) runtime.path = canonical_or_same(answer.path);
+        answer.path = canonical_or_same(answer.path);
+        // Of several copies, the one that is loaded names the runtime.
+        if (&answer == winner) listed(answer.path, answer.rule).path = answer.path;
       }
-      for (auto& answer : *answers)
-        answer.path = answer.path.empty() ? "" : listed(canonical_or_same(answer.path), answer.rule).path;
+      for (auto& answer : *answers) answer.path = answer.path.empty() ? "" : listed(answer.path, answer.rule).path;
       if (winner != nullptr) software_.active = *winner;
       software_.answers = filtered(*answers, [](const LoadedLibrary& answer) { return !answer.path.empty(); });
     } else {
@@ -152,7 +152,7 @@ std::vector<Fault> SoftwareObserver::faults_of(const std::string& path) {
 }
 
 void SoftwareObserver::note_loaded_libraries() {
-  for (auto library : session_.rocm_libraries()) {
+  for (const auto& library : session_.take_rocm_libraries()) {
     if (any(software_.stack, [&](const LoadedLibrary& known) { return is_same_runtime(known.path, library.path); }))
       continue;
     // Loaded by path here, but by some rule in the application.

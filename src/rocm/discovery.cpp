@@ -16,6 +16,18 @@ Strings rocm_names_in(const std::string& folder) {
   return list_folder(folder, [](std::string_view name) { return rocm_part(name) != RocmPart::none; }).value;
 }
 
+/// Listing a default folder's thousands of names would be a tenth of a quick run. What ldconfig has seen there is found
+/// through the cache, and the loader finds the rest only by these names.
+bool is_worth_listing(const Place& place) {
+  constexpr int kHighestMajor = 12;
+  if (place.kind != PlaceKind::default_folder) return true;
+  if (!exists(place.path)) return false;
+  for (int major = 2; major <= kHighestMajor; ++major) {
+    if (exists(formatted("{}/{}.{}", place.path, kHipName, major))) return true;
+  }
+  return exists(path_in(place.path, kHipName));
+}
+
 Finding static_signs(const std::string& path, const std::string& soname) {
   bool imports_ais = false;
   bool is_hip = false;
@@ -59,6 +71,7 @@ class Scanner {
  public:
   Installs scan(const Place& place) {
     Installs found;
+    if (!is_worth_listing(place)) return found;
     for (const auto& folder : library_folders(place)) scan_folder(folder, place.found_by, found);
     auto& prefixes = prefixes_[place.path];
     if (place.kind == PlaceKind::prefix) prefixes.push_back(prefix_of(normalized(absolute(place.path))));

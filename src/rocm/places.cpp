@@ -35,7 +35,7 @@ std::vector<Place> known_places(const Environment& environment, const Strings& p
   for (const auto& path : cached_libraries()) {
     if (rocm_part(path) != RocmPart::none) add(PlaceKind::folder, folder_of(path), kRuleCache);
   }
-  for (const auto& folder : default_folders()) add(PlaceKind::folder, folder, kRuleDefault);
+  for (const auto& folder : default_folders()) add(PlaceKind::default_folder, folder, kRuleDefault);
   for (const char* name : {"ROCM_PATH", "ROCM_HOME", "ROCM_ROOT", "HIP_PATH"})
     add(PlaceKind::prefix, variable(environment, name), name);
   for (const auto& prefix : prefixes) add(PlaceKind::prefix, prefix, "--prefix");
@@ -58,7 +58,7 @@ Strings wheel_folders(const std::string& site_packages) {
 }
 
 Strings library_folders(const Place& place) {
-  if (place.kind == PlaceKind::folder) return {place.path};
+  if (place.kind == PlaceKind::folder || place.kind == PlaceKind::default_folder) return {place.path};
   Strings folders;
   for (const auto& prefix : place.kind == PlaceKind::opt ? glob_in(place.path, "rocm*") : Strings{place.path}) {
     append(folders, prefix_folders(prefix));

@@ -5,7 +5,7 @@
 
 namespace ais {
 
-enum class PlaceKind : std::uint8_t { folder, prefix, python_environment, opt };
+enum class PlaceKind : std::uint8_t { folder, default_folder, prefix, python_environment, opt };
 
 /// Somewhere that ROCm may be installed.
 struct Place {

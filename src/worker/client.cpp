@@ -17,6 +17,11 @@ const std::vector<Search>& Worker::searches() {
   return searches_;
 }
 
+std::vector<Search> Worker::take_searches() {
+  searches();
+  return std::exchange(searches_, {});
+}
+
 void Worker::give_up(const std::string& ending) {
   child_.kill();
   searches();

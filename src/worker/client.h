@@ -39,8 +39,9 @@ class Worker {
   /// Hands each step to `listener` instead of showing it as the progress line.
   void on_step(std::function<void(std::string_view)> listener) { listener_ = std::move(listener); }
   [[nodiscard]] const std::optional<Mishap>& mishap() const { return mishap_; }
-  /// Every library search in the worker so far.
+  /// The library searches in the worker that have not been taken yet.
   const std::vector<Search>& searches();
+  std::vector<Search> take_searches();
 
  private:
   std::optional<std::string> next_reply();

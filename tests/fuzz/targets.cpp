@@ -67,6 +67,7 @@ void elf(std::string_view input) {
   for_each_dynamic_symbol(
       path, [&](std::string_view name, SymbolRole) { require(name.size() <= input.size(), "a name is in the file"); });
   symbol_versions(path);
+  static_cast<void>(ExportFilter({"hsa_init"}).may_pass(path));
   holds_strings(path, {"hipAmdFileRead"});
 }
 

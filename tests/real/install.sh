@@ -31,14 +31,18 @@ try_installed() {
     ais-check libs /usr/bin/bash --format line
     ais-check --format line || [ $? = 1 ]'
 }
-inside 'dpkg -i packages/*.deb' && try_installed && inside 'dpkg -P ais-check'
-inside 'tar -xf packages/*.tar.gz -C /usr --strip-components=1' && try_installed && inside 'rm /usr/bin/ais-check'
+inside 'dpkg -i packages/*.deb'
+try_installed
+inside 'dpkg -P ais-check && tar -xf packages/*.tar.gz -C /usr --strip-components=1'
+try_installed
+inside 'rm /usr/bin/ais-check'
 
 inside 'cd clone && ./dev run --replay examples/simulated-ready.json --format line && ./dev test'
 inside '! dpkg -l "libamdhip64*" 2>/dev/null | grep -q ^ii' || die "setting up installed a HIP runtime"
 
 # Debian's rpm knows nothing of the glibc that dpkg installed.
-inside 'apt-get -qq install -y rpm >/dev/null && rpm -i --nodeps --force-debian --replacefiles packages/*.rpm' && try_installed
+inside 'DEBIAN_FRONTEND=noninteractive apt-get -qq install -y rpm >/dev/null && rpm -i --nodeps packages/*.rpm'
+try_installed
 # The main job: the end-to-end tests of the proof, against the installed program.
 inside 'cp /usr/bin/ais-check clone/build/ais-check && ctest --test-dir clone/build --output-on-failure -R "read|runtimes"'
 echo "the packages and a clone work in a minimal $suite"
