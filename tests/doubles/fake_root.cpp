@@ -55,7 +55,7 @@ class Redirected {
     const auto root = setting("FAKE_ROOT");
     if (root.empty() || is_within(path, root.substr(0, root.rfind('/')))) return;
     for (const auto folder : kRedirected) {
-      if (!is_within(path, folder)) continue;
+      if (folder == "/opt" ? path != folder : !is_within(path, folder)) continue;  // the checkout may be below it
       std::snprintf(buffer_.data(), buffer_.size(), "%s%s", root.data(), path);
       path_ = buffer_.data();
     }
@@ -110,16 +110,18 @@ int statx(int folder, const char* path, int flags, unsigned mask, struct statx* 
     if (readlink(link.data(), opened.data(), opened.size() - 1) < 0) return result;
   }
   const char* volume = std::strstr(*path == '\0' ? opened.data() : path, "/volume-");
-  if (result == 0 && volume != nullptr && std::sscanf(volume, "/volume-%u", &info->stx_dev_minor) == 1)
+  if (result == 0 && volume != nullptr && std::sscanf(volume, "/volume-%u", &info->stx_dev_minor) == 1) {
     info->stx_dev_major = 259;
+  }
   return result;
 }
 
 char* realpath(const char* path, char* resolved) {
   char* result = real<char*>("realpath", Redirected(path).get(), resolved);
   const auto root = setting("FAKE_ROOT");
-  if (result != nullptr && is_within(result, root))
+  if (result != nullptr && is_within(result, root)) {
     std::memmove(result, result + root.size(), std::strlen(result + root.size()) + 1);
+  }
   return result;
 }
 

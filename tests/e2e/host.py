@@ -65,7 +65,8 @@ class HostTest(unittest.TestCase):
     """Starts as a healthy host: one GPU, one NVMe volume, HIP 7.2 with hipFile."""
 
     def setUp(self):
-        self.top = Path(tempfile.mkdtemp(dir=put(BUILD / "scratch"))).resolve()
+        # Root does not load libraries from a checkout that another user owns.
+        self.top = Path(tempfile.mkdtemp(dir="/var/tmp" if os.geteuid() == 0 else put(BUILD / "scratch"))).resolve()
         self.addCleanup(shutil.rmtree, self.top)
         self.root, self.log = put(self.top / "root"), put(self.top, log=b"") / "log"
         self.gpus, self.mounts, self.buses = {}, [], 0
