@@ -50,8 +50,9 @@ void collect_libraries(const std::string& folder, int depth, Strings& libraries)
 
 void require_present(const std::string& path, Seconds timeout) {
   const auto error = abandonably(timeout, path, [&] { return canonical(path).error; });
-  if (error != 0)
+  if (error != 0) {
     throw Refusal(formatted("{}: {}", path, error ? errno_text(*error) : "its file system does not answer"));
+  }
 }
 
 Inputs::Inputs(const Strings& arguments, const Environment& environment, Seconds timeout) {
@@ -60,8 +61,9 @@ Inputs::Inputs(const Strings& arguments, const Environment& environment, Seconds
     if (checked_folders.insert(folder_of(argument)).second || !exists(argument)) require_present(argument, timeout);
     const auto path = canonical_or_same(argument);
     if (is_a(FileType::folder, path)) {
-      if (const auto listing = list_folder(path, {}, 1); !listing)
+      if (const auto listing = list_folder(path, {}, 1); !listing) {
         throw Refusal(formatted("{}: {}", argument, errno_text(listing.error)));
+      }
       add_folder(path, 0);
       for (const auto& wheel : glob_in(path, "*.whl")) add_wheel(wheel, environment);
     } else if (const auto elf = inspect_elf(path); elf.kind == ElfKind::unreadable) {
@@ -106,8 +108,9 @@ void Inputs::add_folder(const std::string& folder, int depth) {
     const auto path = path_in(folder, name);
     const auto type = file_info(path, Links::keep)->type;
     if (type == FileType::folder && !is_unmounted_automount(path)) add_folder(path, depth + 1);
-    if (type != FileType::folder && is_a(FileType::regular, path) && is_meant_to_load(path))
+    if (type != FileType::folder && is_a(FileType::regular, path) && is_meant_to_load(path)) {
       files_.push_back(canonical_or_same(path));
+    }
   }
 }
 

@@ -50,8 +50,9 @@ class HostLibraries {
     for (const auto& place : known_places(environment, sources.prefixes)) {
       add(library_folders(place));
       if (place.kind != PlaceKind::prefix) continue;
-      for (const auto& sibling : versions_of(versionless(normalized(place.path))))
+      for (const auto& sibling : versions_of(versionless(normalized(place.path)))) {
         add(library_folders({PlaceKind::prefix, sibling}));
+      }
     }
     add(configured_);
     add(mapped(cached_libraries(), folder_of));
@@ -75,8 +76,9 @@ class HostLibraries {
       if (!given_.insert(given).second) continue;
       const auto folder = canonical(given);
       if (!folder || !folders_.insert(folder.value).second) continue;
-      for (const auto& name : list_folder(folder.value, is_library_name).value)
+      for (const auto& name : list_folder(folder.value, is_library_name).value) {
         files_.push_back(path_in(folder.value, name));
+      }
     }
   }
 
@@ -128,12 +130,14 @@ void find_version(Fault& fault, HostLibraries& library) {
   const auto number = [&](const std::string& version) { return version_numbers(version.substr(family.size())); };
   for (const auto& version : symbol_versions(fault.winner.path).defined) {
     if (!family.empty() && version.starts_with(family) &&
-        (fault.version.empty() || number(version) > number(fault.version)))
+        (fault.version.empty() || number(version) > number(fault.version))) {
       fault.version = version;
+    }
   }
   for (const auto& file : library.files()) {
-    if (file_name(file) == fault.winner.name && has(symbol_versions(file).defined, fault.name))
+    if (file_name(file) == fault.winner.name && has(symbol_versions(file).defined, fault.name)) {
       add_lead(fault, {LeadKind::provider, file});
+    }
   }
 }
 
@@ -174,8 +178,9 @@ void find_providers(const std::vector<Fault*>& faults, const HostLibraries& libr
     for_each_dynamic_symbol(real, [&](std::string_view symbol, SymbolRole role) {
       auto [match, end] = wanted.equal_range(symbol);
       for (; role == SymbolRole::exported && match != end; ++match) {
-        if (real != match->second->winner.path)
+        if (real != match->second->winner.path) {
           add_lead(*match->second, {LeadKind::provider, real, inspect_elf(real).soname});
+        }
       }
     });
   }

@@ -30,8 +30,9 @@ Strings parse_mapped_files(std::string_view maps) {
   Strings files;
   for (const auto line : split(maps, '\n')) {
     const auto permissions = before(after(line, " "), " ");
-    if (contains(permissions, "x") && contains(line, " /"))
+    if (contains(permissions, "x") && contains(line, " /")) {
       add_once(files, "/" + replaced(std::string(after(line, " /")), "\\012", "\n"));
+    }
   }
   return files;
 }
@@ -59,8 +60,9 @@ Process observe_process(int pid) {
       parse_environment(read("environ")),
       parse_mapped_files(read("maps"))};
   if (process.mapped_libraries.empty()) throw Refusal(formatted("--pid {}: it has ended, or is a kernel thread", pid));
-  if (status_numbers(read("status"), "Uid") != users)
+  if (status_numbers(read("status"), "Uid") != users) {
     throw Refusal(formatted("--pid {}: it changed its user just now; try again", pid));
+  }
   const auto ids = status_numbers(status, "NSpid");
   process.inner_pid = ids.empty() ? pid : static_cast<int>(ids.back());
   const auto their_root = file_info(folder + "root/");

@@ -48,8 +48,9 @@ class Archive {
 
   /// Unpacks the current member if it is native code. It never writes more than the size that the archive declares.
   [[nodiscard]] bool unpack(const Member& member, const std::string& target) const {
-    if (unzOpenCurrentFile(zip_.get()) != UNZ_OK)
+    if (unzOpenCurrentFile(zip_.get()) != UNZ_OK) {
       refuse(member.name + " is damaged, encrypted or packed by an unknown method");
+    }
     std::array<char, 64 * kKiB> buffer;
     const auto next = [&](std::size_t most) {
       const int count = unzReadCurrentFile(zip_.get(), buffer.data(), static_cast<unsigned>(most));
@@ -61,8 +62,9 @@ class Archive {
     if (is_native) {
       const auto file = create(member, target);
       for (; !chunk.empty(); chunk = next(buffer.size())) {
-        if (const int error = write_all(file.get(), chunk))
+        if (const int error = write_all(file.get(), chunk)) {
           refuse(formatted("cannot unpack it: {}; set TMPDIR to a larger folder", errno_text(error)));
+        }
       }
     }
     if (unzCloseCurrentFile(zip_.get()) != UNZ_OK) refuse(member.name + " is damaged: its checksum is wrong");
@@ -75,9 +77,10 @@ class Archive {
     std::filesystem::create_directories(folder_of(target), ignored);
     auto file = Descriptor::open(target, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW, 0600);
     if (!file) refuse(formatted("cannot unpack {}: {}", member.name, errno_text(file.error())));
-    if (free_bytes(target) < member.size)
+    if (free_bytes(target) < member.size) {
       refuse(
           formatted("no room to unpack {} ({}); set TMPDIR to a larger folder", member.name, bytes_text(member.size)));
+    }
     return file;
   }
 
@@ -119,12 +122,15 @@ UnpackedWheel unpack_native_code(const std::string& wheel, const std::string& pr
   std::uint64_t bytes = 0;
   std::uint64_t members = 0;
   archive.for_each_member([&](const Member& member) {
-    if (member.name.starts_with('/') || has(split(member.name, '/'), ".."))
+    if (member.name.starts_with('/') || has(split(member.name, '/'), "..")) {
       archive.refuse(member.name + " would land outside the package");
-    if (member.size > kMaxWheelBytes - bytes)
+    }
+    if (member.size > kMaxWheelBytes - bytes) {
       archive.refuse(formatted("it unpacks to more than the limit of {}", bytes_text(kMaxWheelBytes)));
-    if (++members > kMaxWheelMembers)
+    }
+    if (++members > kMaxWheelMembers) {
       archive.refuse(formatted("it has more than the limit of {} files", kMaxWheelMembers));
+    }
     bytes += member.size;
   });
   const auto start = Clock::now();

@@ -21,8 +21,9 @@ std::string demangled(std::string_view symbol) {
 std::string bare_name(std::string_view symbol) {
   const auto whole = demangled(symbol);
   std::string name(before(before(whole, "("), "[abi:"));
-  if (const auto release = name.find("::lts_"); release != std::string::npos)
+  if (const auto release = name.find("::lts_"); release != std::string::npos) {
     name.erase(release, name.find("::", release + 2) - release);
+  }
   return replaced(name, "__cxx11::", "");
 }
 

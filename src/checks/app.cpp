@@ -12,9 +12,10 @@ Result check_app_loads(const Context& context) {
   auto findings = explain_faults(loading.faults, facts);
   // Beside a fault, what was forgiven is noise.
   if (findings.empty()) findings.note(loading.notes);
-  if (loading.files_checked > 0)
+  if (loading.files_checked > 0) {
     return findings.or_pass(
         formatted("every library, symbol and version resolves for {}", counted(loading.files_checked, "file")));
+  }
   if (!findings.empty() || !facts.request.app.empty() ||
       all(facts.request.libs, [](const std::string& input) { return input.ends_with(".whl"); })) {
     return findings.or_pass(facts.request.app.empty() ? "it has no native code"

@@ -133,12 +133,14 @@ std::vector<const Topic*> find_topics(std::string_view question) {
     const bool by_number = topic.number != 0 && (number == static_cast<std::uint64_t>(topic.number) ||
                                                  (topic.number > 5000 && has(words, digits)));
     const bool by_message = !topic.message.empty() && contains(text, lowered(topic.message));
-    if (by_number || by_message || text == lowered(topic.name) || has(words, lowered(topic.name)))
+    if (by_number || by_message || text == lowered(topic.name) || has(words, lowered(topic.name))) {
       found.push_back(&topic);
+    }
   }
   // The errno at the end of a loader message is not one of the driver's.
-  if (any(found, [](const Topic* topic) { return topic->number == 0; }))
+  if (any(found, [](const Topic* topic) { return topic->number == 0; })) {
     std::erase_if(found, [](const Topic* topic) { return topic->number != 0; });
+  }
   return found;
 }
 

@@ -37,8 +37,9 @@ constexpr std::array<KnownLibrary, 7> kKnownLibraries{{
 
 std::string chain_text(const Fault& fault) {
   Strings links;
-  for (const auto& link : fault.chain)
+  for (const auto& link : fault.chain) {
     links.push_back(links.empty() || folder_of(link) != folder_of(fault.chain.front()) ? link : file_name(link));
+  }
   return join(links, " -> ");
 }
 
@@ -78,18 +79,21 @@ std::string library_lead_text(const Lead& lead, const Fault& fault) {
 Strings library_fix(const Fault& fault, const KnownLibrary* known, const Facts& facts) {
   const auto* lead = lead_of(fault, {LeadKind::stale_cache, LeadKind::sibling_wheel, LeadKind::unsearched,
                                      LeadKind::misnamed, LeadKind::other_version});
-  if (fault.name.starts_with('/'))
+  if (fault.name.starts_with('/')) {
     return {"# It is linked by its full path. Packager: use the soname instead.",
             formatted("patchelf --replace-needed {} {} {}", shell_word(fault.name), shell_word(file_name(fault.name)),
                       shell_word(fault.file))};
-  if (lead == nullptr)
+  }
+  if (lead == nullptr) {
     return {known != nullptr ? formatted("# {}", known->remedy)
                              : formatted("# Install the package that has {}.", fault.name)};
+  }
   const auto folder = folder_of(lead->path);
   if (lead->kind == LeadKind::stale_cache) return {"sudo ldconfig"};
-  if (lead->kind == LeadKind::misnamed)
+  if (lead->kind == LeadKind::misnamed) {
     return {formatted("ln -s {} {}", shell_word(file_name(lead->path)), shell_word(path_in(folder, fault.name))),
             put_first(folder, facts)};
+  }
   if (lead->kind == LeadKind::other_version && lead->detail.starts_with(fault.name + ".") &&
       fault.name.ends_with(".so")) {
     return {
@@ -102,10 +106,11 @@ Strings library_fix(const Fault& fault, const KnownLibrary* known, const Facts& 
             "# A symlink from one to the other is no fix: their ABIs differ."};
   }
   auto fix = contains(folder, ".whl/") ? Strings{} : Strings{put_first(folder, facts)};
-  if (lead->kind == LeadKind::sibling_wheel)
+  if (lead->kind == LeadKind::sibling_wheel) {
     fix.push_back(
         formatted("# Packager: add that folder to the RUNPATH of {}, relative to $ORIGIN, or load the library first.",
                   file_name(fault.file)));
+  }
   return fix;
 }
 
@@ -123,8 +128,9 @@ Result missing_library(const std::vector<const Fault*>& faults, const Facts& fac
   }
   if (faults.size() > kMostChains) text.evidence.push_back(formatted("and by {} more", faults.size() - kMostChains));
   for (const auto& lead : fault.leads) text.evidence.push_back(library_lead_text(lead, fault));
-  if (!fault.dead_runpaths.empty())
+  if (!fault.dead_runpaths.empty()) {
     text.evidence.push_back(formatted("stale RUNPATH: {} does not exist", join_some(fault.dead_runpaths)));
+  }
   add_folded_symbols(symbols, text);
   if (known != nullptr && fault.leads.empty()) text.evidence.emplace_back(known->story);
   if (known != nullptr && known->optional && rocm_part(fault.file) == RocmPart::none) {
@@ -136,8 +142,9 @@ Result missing_library(const std::vector<const Fault*>& faults, const Facts& fac
 }
 
 void explain_hip_label(std::string_view version, Text& text) {
-  if (version.starts_with("hip_"))
+  if (version.starts_with("hip_")) {
     text.evidence.push_back(formatted("{} is a symbol-version label, not a ROCm release", version));
+  }
 }
 
 Result missing_version(const Fault& fault, const Facts& facts) {
@@ -167,18 +174,20 @@ std::string near_symbol_text(const Lead& lead, const std::string& wanted) {
   const auto is_mangled = [](const std::string& symbol) { return symbol.starts_with("_Z"); };
   if (lead.detail == wanted) return formatted("{} exports it under another symbol version", lead.path);
   std::string_view difference = "another signature or ABI";
-  if (is_mangled(wanted) != is_mangled(lead.detail))
+  if (is_mangled(wanted) != is_mangled(lead.detail)) {
     difference = is_mangled(wanted) ? "plain C, where a mangled C++ name is wanted"
                                     : "mangled C++, where a plain C name is wanted";
+  }
   return formatted("{} exports {}: {}", lead.path, demangled(lead.detail), difference);
 }
 
 Result undefined_symbol(const Fault& fault, const Facts& facts) {
   const auto name = demangled(fault.name);
   Text text{{"needed by " + chain_text(fault)}};
-  if (name != fault.name || !fault.version.empty())
+  if (name != fault.name || !fault.version.empty()) {
     text.evidence.push_back(
         formatted("as {}{}", fault.name, fault.version.empty() ? "" : ", version " + fault.version));
+  }
   if (!fault.winner.path.empty()) text.evidence.push_back("expected in " + winner_text(fault.winner));
   explain_hip_label(fault.version, text);
   for (const auto& lead : fault.leads) {
@@ -218,8 +227,9 @@ Result undefined_symbol(const Fault& fault, const Facts& facts) {
 
 Result file_fault(const Fault& fault) {
   auto chain = fault.chain.size() > 1 ? Strings{"needed by " + chain_text(fault)} : Strings{};
-  if (!chain.empty() && fault.kind == FaultKind::bad_file)
+  if (!chain.empty() && fault.kind == FaultKind::bad_file) {
     chain.emplace_back("the loader stops there, so more faults may follow");
+  }
   switch (fault.kind) {
     case FaultKind::executable_stack:
       return conclude(

@@ -63,8 +63,9 @@ Result check_gpu_visible(const Context& context) {
     const auto* culprit = first(seen.steps, [](const FilterStep& step) { return step.after == 0; });
     if (culprit == nullptr) return skipped_for("gpu.access");
     Strings fix{"unset " + culprit->variable};
-    if (culprit != seen.steps.data())
+    if (culprit != seen.steps.data()) {
       fix.insert(fix.begin(), "# The second filter counts among the GPUs that the first one left.");
+    }
     return conclude(Status::fail, formatted("{} hides every GPU", culprit->variable), steps, fix);
   }
   Findings findings;

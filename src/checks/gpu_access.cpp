@@ -41,8 +41,9 @@ Strings join_groups(const std::vector<DeviceNode>& denied, Container container) 
 Result denied_access(const std::vector<DeviceNode>& denied, const Host& host) {
   Strings evidence;
   for (const auto& node : denied) {
-    if (evidence.size() < 3)
+    if (evidence.size() < 3) {
       evidence.push_back(formatted("{}: EACCES; mode {:o}, group {}", node.path, node.mode, node.group));
+    }
   }
   return conclude(Status::fail,
                   formatted("user {} may not open {}", host.user, join_some(mapped(denied, &DeviceNode::path), 2)),
@@ -51,10 +52,12 @@ Result denied_access(const std::vector<DeviceNode>& denied, const Host& host) {
 
 Result unreachable_node(std::string summary, const DeviceNode& node, Container container) {
   auto fix = pass_devices(container);
-  if (fix.empty() && node.error == EPERM)
+  if (fix.empty() && node.error == EPERM) {
     fix = {"# A cgroup withholds the GPUs. Ask the scheduler for one, as in:", "srun --gpus=1 ais-check"};
-  if (fix.empty())
+  }
+  if (fix.empty()) {
     fix = {"# The driver should have made this node. See what it said:", "sudo dmesg | grep -iE 'amdgpu|kfd'"};
+  }
   const auto reason = node.error == ENOENT  ? "missing"
                       : node.error == EPERM ? "denied by the device cgroup"
                                             : errno_text(node.error);
@@ -82,8 +85,10 @@ Result check_gpu_access(const Context& context) {
     return unreachable_node(gpus.kfd.error == ENOENT ? "/dev/kfd is missing" : "/dev/kfd cannot be opened", gpus.kfd,
                             container);
   }
-  if (const auto denied = filtered(nodes, [](const DeviceNode& node) { return node.error == EACCES; }); !denied.empty())
+  if (const auto denied = filtered(nodes, [](const DeviceNode& node) { return node.error == EACCES; });
+      !denied.empty()) {
     return denied_access(denied, *facts.host);
+  }
   if (gpus.topology_error != 0) {
     return conclude(Status::unknown, "the list of GPUs cannot be read",
                     {"/sys/class/kfd/kfd/topology: " + errno_text(gpus.topology_error)},

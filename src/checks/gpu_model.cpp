@@ -60,8 +60,9 @@ Visibility visibility(const Facts& facts) {
     if (node.render.error == 0) seen.nodes.push_back(&node);
   }
   const auto& variables = facts.host->variables;
-  if (const auto* name = "ROCR_VISIBLE_DEVICES"; variables.contains(name))
+  if (const auto* name = "ROCR_VISIBLE_DEVICES"; variables.contains(name)) {
     filter(seen, FilterKind::rocr, name, variables.at(name));
+  }
   const auto* name = variables.contains("HIP_VISIBLE_DEVICES") ? "HIP_VISIBLE_DEVICES" : "CUDA_VISIBLE_DEVICES";
   if (variables.contains(name)) filter(seen, FilterKind::hip, name, variables.at(name));
 
@@ -89,8 +90,9 @@ std::vector<const Gpu*> chosen_gpus(const Facts& facts) {
   std::vector<const Gpu*> chosen;
   if (!facts.gpus) return chosen;
   for (const auto* node : chosen_nodes(facts)) {
-    if (const auto* gpu = first(facts.gpus->physical, [&](const Gpu& one) { return one.pci == node->gpu; }))
+    if (const auto* gpu = first(facts.gpus->physical, [&](const Gpu& one) { return one.pci == node->gpu; })) {
       add_once(chosen, gpu);
+    }
   }
   return chosen;
 }

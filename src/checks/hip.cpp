@@ -21,8 +21,9 @@ const Runtime* best_alternative(const Software& software) {
   const Runtime* best = nullptr;
   for (const auto& runtime : software.runtimes) {
     const bool sound = runtime.problem.empty() && probe_failure(runtime).empty();
-    if (runtime.path != software.active.path && sound && (best == nullptr || merit(runtime) > merit(*best)))
+    if (runtime.path != software.active.path && sound && (best == nullptr || merit(runtime) > merit(*best))) {
       best = &runtime;
+    }
   }
   return best;
 }
@@ -42,8 +43,9 @@ Strings switch_to(const Runtime& runtime, const Software& software, const Facts&
   Strings fix;
   if (!runtime.has_soname_link || folder == folder_of(software.active.path)) fix.push_back(link_soname(runtime));
   if (software.active.rule == "LD_PRELOAD") fix.emplace_back("unset LD_PRELOAD");
-  if (facts.request.pid)
+  if (facts.request.pid) {
     fix.emplace_back("# Unless the program has an RPATH, which only a rebuild changes, restart it after:");
+  }
   fix.push_back(put_first(folder, facts));
   return fix;
 }
@@ -75,9 +77,10 @@ Result no_active_runtime(const Software& software, const Facts& facts) {
   append(fix, {"# Or, for every user:",
                formatted("printf '%s\\n' {} | sudo tee /etc/ld.so.conf.d/rocm-hip.conf && sudo ldconfig",
                          shell_word(folder_of(best->path)))});
-  if (best->in_python_environment)
+  if (best->in_python_environment) {
     fix.insert(fix.begin(), {"# Python finds a wheel's runtime by itself; judge that with ais-check --app ENVIRONMENT. "
                              "For other programs:"});
+  }
   Strings evidence{formatted("installed  {}, found by {}", best->path, best->found_by)};
   if (!best->has_soname_link) evidence.push_back(formatted("nothing beside it is named {}", best->soname));
   append(evidence, dead);
@@ -89,8 +92,9 @@ Result broken_runtime(const Runtime& runtime, const Software& software, const Fa
   Strings evidence{active_line(software)};
   append(evidence, probe.mishap ? mishap_evidence(*probe.mishap) : Strings{probe_failure(runtime)});
   Strings fix{formatted("# Reinstall the package that owns {}.", runtime.path)};
-  if (probe.mishap && probe.load)
+  if (probe.mishap && probe.load) {
     fix = {"# See what the driver and HIP say:", "sudo dmesg | grep -iE 'amdgpu|kfd'", "AMD_LOG_LEVEL=3 rocminfo"};
+  }
   if (const auto* other = alternative_with_ais(software)) {
     fix.push_back(formatted("# Or switch to HIP {}:", version_of(*other)));
     append(fix, switch_to(*other, software, facts));
@@ -105,9 +109,10 @@ Result broken_runtime(const Runtime& runtime, const Software& software, const Fa
               .fix = result.fix};
     }
   }
-  if (probe.mishap)
+  if (probe.mishap) {
     return conclude(Status::fail, formatted("HIP {} during {}", probe.mishap->ending, probe.mishap->step), evidence,
                     fix);
+  }
   const bool is_no_hip = probe.load && has(probe.load->missing_functions, "hipRuntimeGetVersion");
   return conclude(Status::fail,
                   is_no_hip ? "the active libamdhip64 is no HIP runtime"
@@ -207,8 +212,9 @@ Result check_hip_active(const Context& context) {
     if (const auto warning = sudo_warning(facts, "drops LD_LIBRARY_PATH")) findings.add(*warning);
   }
   findings.note({active_line(software)});
-  for (const auto& place : software.unresponsive_places)
+  for (const auto& place : software.unresponsive_places) {
     findings.note({"not searched, for lack of an answer: " + place});
+  }
   return findings.or_pass(
       formatted("HIP {} in {}, from {}", version_of(*runtime), folder_of(runtime->path), software.active.rule));
 }
@@ -221,10 +227,11 @@ Result check_hip_ais(const Context& context) {
   const auto& software = *facts.software;
   const auto [answer, source] = offers_ais(*runtime);
   const bool asked = runtime->probe && runtime->probe->found_ais();
-  if (answer == Answer::yes)
+  if (answer == Answer::yes) {
     return pass(asked ? "it offers hipAmdFileRead and hipAmdFileWrite"
                       : "its file has hipAmdFileRead and hipAmdFileWrite; no GPU to ask",
                 {source});
+  }
   Strings evidence{active_line(software)};
   if (answer == Answer::unknown) {
     return conclude(Status::unknown, "cannot tell whether the active HIP runtime has AIS", {evidence.front(), source},

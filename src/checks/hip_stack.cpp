@@ -51,15 +51,17 @@ void judge_process(const std::vector<LoadedLibrary>& libraries, const Context& c
     } else if (copies.size() == 1 && hips.size() == 1 && install_of(copies[0].path) != install_of(hips[0].path)) {
       // HIP's own RUNPATH is its packager's word on what belongs with it.
       if (copies[0].rule.ends_with("PATH of " + hips[0].path) ||
-          (copies[0].rule.starts_with('R') && copies[0].needed_by == hips[0].path))
+          (copies[0].rule.starts_with('R') && copies[0].needed_by == hips[0].path)) {
         continue;
+      }
       Strings fix{
           formatted("# Install {} beside this HIP if it is not there, and put that install first:", title_of(part)),
           put_first(folder_of(hips[0].path), context.facts)};
       // A runtime that has to go anyway is no place to gather the other parts.
-      if (context.failed("hip.ais"))
+      if (context.failed("hip.ais")) {
         fix = mapped(split(context.result("hip.ais")->fix, '\n'),
                      [](std::string_view line) { return std::string(line); });
+      }
       warn(formatted("{} and HIP come from different installs", title_of(part)), {origin(hips[0]), origin(copies[0])},
            fix);
     }

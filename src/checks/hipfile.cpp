@@ -45,8 +45,9 @@ Result check_hipfile_library(const Context& context) {
   const auto& facts = context.facts;
   if (auto skip = context.blocked_by({"hip.active"})) return *skip;
   if (!facts.software) return not_observed(facts);
-  if (const auto* hip = context.result("hip.active"); hip != nullptr && hip->status == Status::unknown)
+  if (const auto* hip = context.result("hip.active"); hip != nullptr && hip->status == Status::unknown) {
     return skipped_for("hip.active");
+  }
   const auto& hipfile = facts.software->hipfile;
   const auto& path = hipfile.library.path;
   if (path.empty() && !hipfile.mishap) return absent_hipfile(*facts.software, facts);
@@ -55,15 +56,17 @@ Result check_hipfile_library(const Context& context) {
     return conclude(Status::unknown, "root does not load a hipFile that another user controls",
                     {path, hipfile.withheld}, {"# Run the check as the user of the application."});
   }
-  if (hipfile.usable() && hipfile.load)
+  if (hipfile.usable() && hipfile.load) {
     return pass(
         formatted("hipFile {}in {}", hipfile.load->version.empty() ? "" : hipfile.load->version + " ", folder_of(path)),
         evidence);
+  }
   if (!hipfile.load && !hipfile.mishap) return not_observed(facts);
   // A hipFile that is newer than the active HIP fails for the same reason as hip.ais.
   if (context.failed("hip.ais") &&
-      any(hipfile.faults, [](const Fault& fault) { return contains(fault.name + fault.winner.name, "amdhip64"); }))
+      any(hipfile.faults, [](const Fault& fault) { return contains(fault.name + fault.winner.name, "amdhip64"); })) {
     return skipped_for("hip.ais");
+  }
 
   if (auto result = explain_faults(hipfile.faults, facts).or_pass(""); result.status == Status::fail) {
     result.summary = "hipFile does not load: " + result.summary;
@@ -88,8 +91,9 @@ Result check_hipfile_settings(const Context& context) {
   if (!facts.host) return not_observed(facts);
   // On such a kernel, forcing the fallback is the advice.
   if (context.failed("kernel.known_issues") &&
-      lowered(variable(facts.host->variables, "HIPFILE_FORCE_COMPAT_MODE")) == "true")
+      lowered(variable(facts.host->variables, "HIPFILE_FORCE_COMPAT_MODE")) == "true") {
     return skipped_for("kernel.known_issues");
+  }
   Findings findings;
   for (const auto& [name, value] : facts.host->variables) {
     if (has(kHipFileSwitches, name)) {

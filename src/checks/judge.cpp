@@ -16,8 +16,9 @@ Strings ids_named(const Strings& names, std::string_view option) {
     for (const auto& check : catalog()) {
       if (check.id == name || before(check.id, ".") == name) ids.emplace_back(check.id);
     }
-    if (ids.size() == before_name)
+    if (ids.size() == before_name) {
       throw Refusal(formatted("{}: no check or group is named '{}'; `ais-check explain` lists them", option, name));
+    }
   }
   return ids;
 }
@@ -54,8 +55,9 @@ Strings selected_checks(const Request& request) {
   Strings selected;
   for (const auto& check : catalog()) {
     const bool wanted = only.empty() || has(only, check.id) || has(required, check.id);
-    if (wanted && !has(skip, check.id) && (request.libs.empty() || applies_to_libs(check.id)))
+    if (wanted && !has(skip, check.id) && (request.libs.empty() || applies_to_libs(check.id))) {
       selected.emplace_back(check.id);
+    }
   }
   if (selected.empty()) throw Refusal("--only and --skip leave no check to run");
   return selected;

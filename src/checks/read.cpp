@@ -47,8 +47,9 @@ Result refusal(const Transfer& transfer, const Volume& volume, const Facts& fact
   }
   Strings evidence;
   if (topic != nullptr) evidence.emplace_back(topic->meaning);
-  if (facts.host && facts.host->virtual_machine)
+  if (facts.host && facts.host->virtual_machine) {
     evidence.emplace_back("this is a virtual machine, in which current drivers do not bring AIS up");
+  }
   return conclude(
       Status::fail, summary, evidence,
       {"# Have the driver log why, then read again:", "echo 'file kfd_ais.c +p' | sudo tee /proc/dynamic_debug/control",
@@ -183,8 +184,9 @@ Result check_hipfile_read(const Context& context) {
   if (facts.request.read == ReadMode::none) return not_applicable("not tried, by --no-read");
   if (context.failed("read.direct")) return skipped_for("read.direct");
   const auto* library = context.result("hipfile.library");
-  if (library != nullptr && library->status == Status::warn)
+  if (library != nullptr && library->status == Status::warn) {
     return not_applicable("there is no hipFile to read through");
+  }
   if (auto skip = context.blocked_by({"read.direct", "hipfile.library", "hipfile.settings"})) return *skip;
   if (library != nullptr && library->status == Status::unknown) return skipped_for("hipfile.library");
   const auto* direct = context.result("read.direct");

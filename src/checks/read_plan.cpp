@@ -68,8 +68,9 @@ void choose_targets(const Facts& facts, const Storage& storage, ReadPlan& plan) 
   const bool any_safe = any(storage.volumes, may_be_read);
   for (const auto index : volumes_by_promise(facts)) {
     const auto& volume = storage.volumes[index];
-    if (may_be_read(volume) || (forced && !any_safe && !volume.unresponsive))
+    if (may_be_read(volume) || (forced && !any_safe && !volume.unresponsive)) {
       plan.targets.push_back({index, volume.mount});
+    }
   }
 }
 
@@ -103,8 +104,9 @@ std::vector<std::size_t> volumes_by_promise(const Facts& facts) {
     const bool proven =
         facts.reads && any(*facts.reads, [&](const VolumeRead& read) { return read.volume == index && read.served(); });
     auto route = RouteKind::host_bridge;  // any allowed route is as good as another
-    for (const auto* gpu : safe ? gpus : std::vector<const Gpu*>{})
+    for (const auto* gpu : safe ? gpus : std::vector<const Gpu*>{}) {
       route = std::max(route, route_to_volume(facts, gpu->pci, volumes[index]).kind);
+    }
     // The system disk comes after a volume that is there for data.
     ranks.emplace_back(!proven, !safe, route, kind, volumes[index].mount == "/", index);
   }

@@ -72,8 +72,9 @@ bool Context::failed(std::string_view id) const { return result(id) != nullptr &
 std::optional<Result> Context::blocked_by(std::initializer_list<std::string_view> ids) const {
   for (const auto id : ids) {
     if (failed(id)) return skipped_for(id);
-    if (const auto* earlier = result(id); earlier != nullptr && !earlier->cause.empty())
+    if (const auto* earlier = result(id); earlier != nullptr && !earlier->cause.empty()) {
       return skipped_for(earlier->cause);
+    }
   }
   return std::nullopt;
 }

@@ -69,8 +69,9 @@ Route route_between(const Facts& facts, const std::string& gpu, const std::strin
   const auto& tree = *facts.pci;
   const auto from = ancestry(tree, gpu);
   const auto to = ancestry(tree, drive);
-  if (from.empty() || to.empty())
+  if (from.empty() || to.empty()) {
     return {.reason = formatted("{} is not in the PCI tree", from.empty() ? gpu : "the drive")};
+  }
 
   const auto meeting = std::find_first_of(from.begin(), from.end(), to.begin(), to.end());
   Route route{.hops = from.size() + to.size(), .shares_switch = meeting != from.end()};
@@ -83,8 +84,9 @@ Route route_between(const Facts& facts, const std::string& gpu, const std::strin
         filtered(way, [&](const std::string& port) { return tree.devices.at(port).acs_redirect == Answer::yes; });
     acs_unread =
         any(way, [&](const std::string& port) { return tree.devices.at(port).acs_redirect == Answer::unknown; });
-    if (route.redirecting_ports.empty() && !acs_unread)
+    if (route.redirecting_ports.empty() && !acs_unread) {
       return {RouteKind::direct, route.hops, true, {}, "direct, below the shared bridge " + *meeting};
+    }
   }
   std::string bridge;
   const auto allowed = host_bridge_allows(*facts.host, tree, root_bus(tree, from), root_bus(tree, to), bridge);
@@ -158,8 +160,9 @@ double link_ceiling(const PciTree& tree, const Strings& gpus, const Volume& volu
         const bool above_both = all(others, [&](const std::string& other) { return has(ancestry(tree, other), name); });
         const auto& device = tree.devices.at(name);
         auto link = device.link;
-        if (kind == Endpoint::gpu && link.speed < possible_link(tree, device).speed)
+        if (kind == Endpoint::gpu && link.speed < possible_link(tree, device).speed) {
           link = possible_link(tree, device);  // it wakes up under load
+        }
         if (!above_both && payload_rate(link) < narrowest.second) narrowest = {name, payload_rate(link)};
       }
       if (narrowest.first.empty() || narrowest.second == 0) return 0.0;

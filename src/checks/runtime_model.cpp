@@ -25,8 +25,9 @@ std::string probe_failure(const Runtime& runtime) {
 
 Finding offers_ais(const Runtime& runtime) {
   if (auto failure = probe_failure(runtime); !failure.empty()) return {Answer::unknown, std::move(failure)};
-  if (!runtime.probe || !runtime.probe->start)
+  if (!runtime.probe || !runtime.probe->start) {
     return {runtime.static_signs.answer, "static signs: " + runtime.static_signs.source};
+  }
   const auto& start = *runtime.probe->start;
   if (!start.has_proc_address) return {Answer::no, "it has no hipGetProcAddress, which came with HIP 6.2"};
   if (start.lookups.empty() || any(start.lookups, [](const Lookup& lookup) { return lookup.code == kNoDevice; })) {

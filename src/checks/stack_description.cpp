@@ -52,8 +52,9 @@ std::string kind_text(const BlockDevice& device) {
 }
 
 void collect_drives(const BlockDevice& device, std::vector<const BlockDevice*>& drives) {
-  if (device.below.empty() && !any(drives, [&](const BlockDevice* drive) { return drive->name == device.name; }))
+  if (device.below.empty() && !any(drives, [&](const BlockDevice* drive) { return drive->name == device.name; })) {
     drives.push_back(&device);
+  }
   for (const auto& member : device.below) collect_drives(member, drives);
 }
 
@@ -64,11 +65,13 @@ std::string_view lvm_feature(const BlockDevice& device) {
   // The name is GROUP-VOLUME[-LAYER], and a dash within a part is doubled.
   const auto parts = replaced(device.dm_name, "--", ".");
   const auto volume = after(parts, "-");
-  if (const auto* named = first(kLvmNames, [&](const LvmFeature& feature) { return contains(volume, feature.mark); }))
+  if (const auto* named = first(kLvmNames, [&](const LvmFeature& feature) { return contains(volume, feature.mark); })) {
     return named->name;
+  }
   const auto layer = device.dm_layer.empty() ? after(volume, "-") : device.dm_layer;
-  if (const auto* known = first(kLvmLayers, [&](const LvmFeature& feature) { return layer == feature.mark; }))
+  if (const auto* known = first(kLvmLayers, [&](const LvmFeature& feature) { return layer == feature.mark; })) {
     return known->name;
+  }
   return device.dm_layer.empty() ? "" : "layered";
 }
 

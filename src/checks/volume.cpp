@@ -18,20 +18,23 @@ const Volume* alternative_to(std::size_t from, const Facts& facts, const Storage
   for (const auto index : volumes_by_promise(facts)) {
     const auto& volume = storage.volumes[index];
     const auto* read = read_of(facts, index);
-    if (index != from && may_be_read(volume) && volume.file_system != "raw" && (read == nullptr || read->served()))
+    if (index != from && may_be_read(volume) && volume.file_system != "raw" && (read == nullptr || read->served())) {
       return &volume;
+    }
   }
   return nullptr;
 }
 
 Strings move_elsewhere(const Facts& facts, const Storage& storage, std::size_t from) {
-  if (const auto* good = alternative_to(from, facts, storage))
+  if (const auto* good = alternative_to(from, facts, storage)) {
     return {formatted("# Keep the data on {}, which is {}, and check that:", good->mount, stack_summary(*good)),
             "ais-check --path " + shell_word(good->mount)};
+  }
   auto fix = facts.host ? pass_volume(facts.host->container) : Strings{};
-  if (fix.empty())
+  if (fix.empty()) {
     fix = {"# Keep the data on xfs or ext4, straight on a local NVMe drive. To see the drives:",
            "lsblk -o NAME,TRAN,TYPE,FSTYPE,MOUNTPOINT"};
+  }
   return fix;
 }
 
@@ -64,8 +67,9 @@ Result judge_volume(const Facts& facts, const Storage& storage, std::size_t inde
             again_with(storage.paths.empty() ? formatted("--path {} --force-read", shell_word(name)) : "--force-read",
                        facts)});
   }
-  if (fix.empty() || alternative_to(index, facts, storage) != nullptr)
+  if (fix.empty() || alternative_to(index, facts, storage) != nullptr) {
     append(fix, move_elsewhere(facts, storage, index));
+  }
   return conclude(verdict.kind == VolumeClass::unknown ? Status::unknown : Status::fail, summary, tree, fix);
 }
 
@@ -96,12 +100,14 @@ Result judge_any_volume(const Facts& facts, const Storage& storage) {
                     fix);
   }
   std::vector<Result> results;
-  for (const auto index : volumes_by_promise(facts))
+  for (const auto index : volumes_by_promise(facts)) {
     results.push_back(judge_volume(facts, storage, index, storage.volumes[index].mount));
+  }
   auto best = results.front();
   if (best.status == Status::pass || best.status == Status::warn || results.size() == 1) return best;
-  if (best.status == Status::fail)
+  if (best.status == Status::fail) {
     best.summary = formatted("none of the {} data volumes has a fast path", results.size());
+  }
   best.evidence.clear();
   for (std::size_t index = 0; index < std::min(results.size(), kMostTrees); ++index) {
     best.evidence.push_back(results[index].summary);

@@ -65,11 +65,12 @@ VolumeVerdict judge_stack(const BlockDevice& device) {
 VolumeVerdict judge_file_system(const Volume& volume) {
   const auto& type = volume.file_system;
   if (type.empty()) return {VolumeClass::unknown, "its mount is not in the mount table"};
-  if (type == "autofs")
+  if (type == "autofs") {
     return {VolumeClass::unknown,
             "it is an automount that is not mounted",
             "",
             {"# Mount it first:", "ls " + shell_word(volume.mount)}};
+  }
   if (type.starts_with("nfs") &&
       any(volume.options, [](const std::string& option) { return option.starts_with("proto=rdma"); })) {
     auto verdict = experimental_rdma("NFS over RDMA", "");
@@ -83,8 +84,9 @@ VolumeVerdict judge_file_system(const Volume& volume) {
   const auto* mode = first(volume.options, [](const std::string& option) {
     return option.starts_with("data=") && option != "data=ordered";
   });
-  if (mode == nullptr && volume.alignment == 0U)
+  if (mode == nullptr && volume.alignment == 0U) {
     return {VolumeClass::safe_to_try, "the files at its top have no direct I/O, says statx"};
+  }
   if (mode == nullptr) return {};
   return {VolumeClass::unsupported,
           formatted("ext4 is mounted with {}, and hipFile needs data=ordered", *mode),
@@ -98,8 +100,9 @@ void draw(const BlockDevice& device, const std::string& indent, bool last, const
   const bool blocks = verdict.layer == device.name && verdict.kind >= VolumeClass::unknown;
   lines.push_back(formatted("{}{} {}{}{}", indent, last ? "`-" : "|-", label(device),
                             device.pci.empty() ? "" : " at " + device.pci, blocks ? "  <- blocks" : ""));
-  for (const auto& member : device.below)
+  for (const auto& member : device.below) {
     draw(member, indent + (last ? "   " : "|  "), &member == &device.below.back(), verdict, lines);
+  }
 }
 
 }  // namespace
@@ -112,8 +115,9 @@ VolumeVerdict classify(const Volume& volume) {
   } else if (verdict.kind == VolumeClass::eligible) {
     verdict = {VolumeClass::unknown, "its block device is hidden"};
   }
-  if (volume.unresponsive && verdict.kind != VolumeClass::unsupported)
+  if (volume.unresponsive && verdict.kind != VolumeClass::unsupported) {
     return {VolumeClass::unknown, "it does not answer"};
+  }
   return verdict;
 }
 

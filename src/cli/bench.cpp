@@ -20,15 +20,18 @@ constexpr std::uint64_t kMostGpuMemory = 512 * kMiB;
 void validate(const Options& options) {
   const auto& bench = options.bench;
   if (options.request.paths.size() != 1) throw Refusal("bench takes exactly one --path");
-  if (bench.threads == 0 || bench.threads > kMostThreads)
+  if (bench.threads == 0 || bench.threads > kMostThreads) {
     throw Refusal(formatted("--threads takes 1 to {}", kMostThreads));
+  }
   for (const auto block : bench.block_sizes) {
-    if (block % kAlignment != 0)
+    if (block % kAlignment != 0) {
       throw Refusal(formatted("--block-size: {} is no multiple of 4 KiB, which direct I/O needs", bytes_text(block)));
+    }
     if (block > bench.size) throw Refusal(formatted("--block-size: {} is larger than --size", bytes_text(block)));
-    if (block > kMostGpuMemory / bench.threads)
+    if (block > kMostGpuMemory / bench.threads) {
       throw Refusal(
           formatted("--block-size times --threads is over the limit of {} of GPU memory", bytes_text(kMostGpuMemory)));
+    }
   }
 }
 
@@ -64,8 +67,9 @@ std::string run_measurements(Session& session, const SampleRequest& wanted, cons
 
   const auto sample = worker.call(wanted);
   if (!sample) return trouble();
-  if (!sample->problem.empty())
+  if (!sample->problem.empty()) {
     throw Refusal(formatted("{}; choose a smaller --size or another --path", sample->problem));
+  }
   report.size = sample->size;
   start = Clock::now();
   for (const auto block : bench.block_sizes) {
@@ -73,8 +77,9 @@ std::string run_measurements(Session& session, const SampleRequest& wanted, cons
     for (const auto path : {BenchPath::direct, BenchPath::bounce}) {
       const auto reply = worker.call(BenchRequest{path, block, bench.threads, bench.duration, gpus});
       if (!reply) return trouble();
-      if (!reply->problem.empty())
+      if (!reply->problem.empty()) {
         return formatted("the {} path failed at {}: {}", name_of(path), bytes_text(block), trimmed(reply->problem));
+      }
       (path == BenchPath::direct ? row.direct : row.bounce) = figures_of(*reply);
     }
     report.results.push_back(row);
@@ -107,8 +112,9 @@ int run_bench(const Options& options) {
   // The ordinary check and its proof come first, so the benchmark obeys the same safety rules.
   Observer observer(request, {options.timeout});
   const auto& facts = observer.facts();
-  if (const auto judgement = judge(facts); !judgement.proven || judgement.verdict != Verdict::ready || !facts.storage)
+  if (const auto judgement = judge(facts); !judgement.proven || judgement.verdict != Verdict::ready || !facts.storage) {
     return report_on(facts, options);
+  }
   const auto selected = selected_checks(request);
   const auto plan = plan_reads(run_checks(facts, selected));
   const auto& target = plan.targets.front();
@@ -116,8 +122,9 @@ int run_bench(const Options& options) {
   const auto& bench = options.bench;
 
   BenchReport report{.path = target.path, .gpus = mapped(plan.gpus, &GpuChoice::pci), .threads_per_gpu = bench.threads};
-  if (const auto ceiling = facts.pci ? link_ceiling(*facts.pci, report.gpus, volume) : 0; ceiling > 0)
+  if (const auto ceiling = facts.pci ? link_ceiling(*facts.pci, report.gpus, volume) : 0; ceiling > 0) {
     report.ceiling_bytes_per_second = ceiling;
+  }
   const SampleRequest wanted{target.path, volume.mount, volume.device, bench.size / kAlignment * kAlignment,
                              *std::max_element(bench.block_sizes.begin(), bench.block_sizes.end())};
   report.summary = run_measurements(observer.session(), wanted, plan.gpus, bench, report);

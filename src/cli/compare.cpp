@@ -13,8 +13,9 @@ constexpr std::size_t kMostNodesOfMajority = 3;
 Strings node_lines(const std::vector<Node>& nodes, std::size_t most) {
   Strings lines;
   for (const auto& node : nodes) {
-    if (lines.size() < most)
+    if (lines.size() < most) {
       lines.push_back(node.host.empty() ? node.file : formatted("{} ({})", node.file, node.host));
+    }
   }
   if (nodes.size() > most) lines.push_back(formatted("and {} more; see -v", nodes.size() - most));
   return lines;

@@ -33,8 +33,9 @@ struct Explanation {
 Explanation look_up(const std::string& question) {
   Explanation found;
   for (const auto& check : catalog()) {
-    if (question.empty() || check.id == question || before(check.id, ".") == question)
+    if (question.empty() || check.id == question || before(check.id, ".") == question) {
       found.checks.push_back({check.id, check.question, check.causes, check.fixes});
+    }
   }
   for (const auto* topic :
        question.empty() ? mapped(topics(), [](const Topic& one) { return &one; }) : find_topics(question)) {

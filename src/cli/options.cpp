@@ -75,16 +75,18 @@ std::uint64_t bytes_option(std::string_view name, const std::string& text) {
 }
 
 void require_seconds(std::string_view name, double seconds) {
-  if (!(seconds > 0 && seconds <= kLongestSeconds))
+  if (!(seconds > 0 && seconds <= kLongestSeconds)) {
     throw Refusal(formatted("{} takes more than 0 and at most {} seconds", name, kLongestSeconds));
+  }
 }
 
 /// Refuses an option that the command would silently ignore.
 void allow_only(const CLI::App& app, std::string_view command, Strings allowed) {
   append(allowed, {"--quiet", "--verbose", "--json", "--format", "--output"});
   for (const auto* option : app.get_options()) {
-    if (option->count() > 0 && !has(allowed, option->get_name()))
+    if (option->count() > 0 && !has(allowed, option->get_name())) {
       throw Refusal(formatted("{} does not go with {}", option->get_name(), command));
+    }
   }
 }
 
@@ -94,18 +96,22 @@ void convert(const CLI::App& app, const Raw& raw, Options& options) {
   } catch (const JsonError& error) {
     throw Refusal(formatted("--format: {}", error.what()));
   }
-  if (raw.json && app.count("--format") > 0 && raw.format != "json")
+  if (raw.json && app.count("--format") > 0 && raw.format != "json") {
     throw Refusal("--json does not go with --format " + raw.format);
-  if (options.command != Command::check && options.format != Format::text && options.format != Format::json)
+  }
+  if (options.command != Command::check && options.format != Format::text && options.format != Format::json) {
     throw Refusal("this command has only the formats text and json");
+  }
   for (const auto* option : app.get_options()) {
     // An unset shell variable must not turn into a check of something else.
-    if (has(option->results(), "") && option->get_expected_min() > 0)
+    if (has(option->results(), "") && option->get_expected_min() > 0) {
       throw Refusal(option->get_name() + " was given an empty value");
+    }
   }
   for (const auto& gpu : options.request.gpus) {
-    if (!parse_unsigned(gpu) && !contains(gpu, ":"))
+    if (!parse_unsigned(gpu) && !contains(gpu, ":")) {
       throw Refusal(formatted("--gpu {}: give an index or a PCI address", gpu));
+    }
   }
   if (!options.output.empty() &&
       has(Strings{normalized(options.capture), normalized(options.replay)}, normalized(options.output))) {

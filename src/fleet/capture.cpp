@@ -35,8 +35,9 @@ void validate(Facts& facts) {
 
 std::string capture_text(const Facts& facts, std::string_view tool_version) {
   auto text = to_json(Capture{.written_by = tool_version, .facts = facts}, JsonStyle::stored);
-  if (text.size() > kMaxDocumentBytes)
+  if (text.size() > kMaxDocumentBytes) {
     throw Refusal("--capture: it would be larger than the limit of " + bytes_text(kMaxDocumentBytes));
+  }
   return text;
 }
 
@@ -44,13 +45,15 @@ Facts parse_capture(std::string_view text) {
   Facts facts;
   read_json(text, JsonStyle::stored, [&](JsonReader document) {
     const auto version = document.is_object() ? document.member("capture_version") : std::nullopt;
-    if (!version)
+    if (!version) {
       throw JsonError(document.is_object() && document.member("verdict")
                           ? "a report, not a capture; make one with --capture"
                           : "not a capture of ais-check");
-    if (version->as_signed() != kCaptureVersion)
+    }
+    if (version->as_signed() != kCaptureVersion) {
       throw JsonError(formatted("capture version {}, and this release reads {}; use a newer one", version->as_signed(),
                                 kCaptureVersion));
+    }
     try {
       decode_member(document, "facts", facts);
       validate(facts);

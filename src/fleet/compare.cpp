@@ -74,11 +74,13 @@ NodeReport parse_report(std::string_view text) {
     add("kernel", text_at(report.member("host"), "kernel"));
     add("driver", text_at(report.member("host"), "driver"));
     if (const auto gpus = report.member("gpus")) add("gpus", std::to_string(gpus->elements().size()));
-    for (const auto check : required(report, "checks").elements())
+    for (const auto check : required(report, "checks").elements()) {
       add(required(check, "id").as_string(), required(check, "status").as_string());
+    }
     for (const auto runtime : required(report, "runtimes").elements()) {
-      if (required(runtime, "active").as_bool())
+      if (required(runtime, "active").as_bool()) {
         add("runtime", formatted("{} {}", text_at(runtime, "version"), text_at(runtime, "path")));
+      }
     }
   });
   return node;
@@ -95,8 +97,9 @@ Comparison compare_reports(const Strings& arguments) {
       comparison.no_answer.push_back({file, error.what()});
     }
   }
-  if (nodes_by_traits.empty())
+  if (nodes_by_traits.empty()) {
     throw Refusal(formatted("{}: {}", comparison.no_answer.front().file, comparison.no_answer.front().reason));
+  }
 
   auto groups = mapped(nodes_by_traits, [](const auto& entry) { return &entry; });
   // Of two groups of one size, the ready one is the yardstick.

@@ -54,9 +54,10 @@ ConfigAnswer ask_configs(const std::string& release) {
 
 Driver read_module() {
   const std::string module = "/sys/module/amdgpu";
-  if (!exists(module))
+  if (!exists(module)) {
     return {.loaded = exists("/sys/module") ? Answer::no : Answer::unknown,
             .has_ais = {Answer::unknown, "/sys/module cannot be read"}};
+  }
   Driver driver{.loaded = Answer::yes,
                 .version = read_attribute(module + "/version"),
                 .has_ais = {Answer::unknown, "it has no ais_disabled parameter, and /proc/kallsyms hides its symbols"}};

@@ -80,8 +80,9 @@ class Image {
       if (gelf_getshdr(section, &table) == nullptr || table.sh_type != type) continue;
       if (gelf_getshdr(elf_getscn(elf(), table.sh_link), &names) == nullptr) continue;
       if (std::max(table.sh_size, names.sh_size) > kMaxTableBytes ||
-          ((table.sh_flags | names.sh_flags) & SHF_COMPRESSED) != 0)
+          ((table.sh_flags | names.sh_flags) & SHF_COMPRESSED) != 0) {
         continue;
+      }
       Elf_Data* data = elf_getdata(section, nullptr);
       if (data == nullptr) continue;
       visit(data, [&](std::size_t offset) {
@@ -122,8 +123,9 @@ std::string machine_name(unsigned machine) {
 
 /// What the first bytes say, if they rule out a program or library for this machine.
 std::optional<ElfFile> judge_start(std::string_view start) {
-  if (start.starts_with("#!"))
+  if (start.starts_with("#!")) {
     return ElfFile{ElfKind::script, "is a script", std::string(trimmed(before(start.substr(2), "\n")))};
+  }
   if (!start.starts_with(ELFMAG)) {
     const bool for_linker =
         contains(start, "GNU ld script") || start.starts_with("INPUT") || start.starts_with("GROUP");
@@ -261,8 +263,9 @@ SymbolVersions symbol_versions(const std::string& path) {
     GElf_Verdaux name{};
     for (std::uint32_t offset = 0; more() && gelf_getverdef(data, at(offset), &version) != nullptr;
          offset += version.vd_next) {
-      if (gelf_getverdaux(data, at(offset + version.vd_aux), &name) != nullptr)
+      if (gelf_getverdaux(data, at(offset + version.vd_aux), &name) != nullptr) {
         versions.defined.emplace_back(name_at(name.vda_name));
+      }
       if (version.vd_next == 0) break;
     }
   });

@@ -33,14 +33,16 @@ std::optional<Fault> obstacle(const std::string& path, const ElfFile& elf) {
   if (elf.kind == ElfKind::script) return Fault{FaultKind::script, elf.interpreter, path};
   if (elf.kind == ElfKind::unreadable) return Fault{FaultKind::untraceable, elf.problem, path};
   if (!elf.problem.empty()) return Fault{FaultKind::bad_file, elf.problem, path};
-  if (elf.kind == ElfKind::program && !exists(elf.interpreter))
+  if (elf.kind == ElfKind::program && !exists(elf.interpreter)) {
     return Fault{FaultKind::missing_interpreter, elf.interpreter, path};
+  }
   if (elf.kind == ElfKind::program && canonical_or_same(elf.interpreter) != system_loader()) {
     return Fault{FaultKind::untraceable, formatted("has a loader of its own, {}, which is not run", elf.interpreter),
                  path};
   }
-  if (elf.has_auditor)
+  if (elf.has_auditor) {
     return Fault{FaultKind::untraceable, "names an audit library (DT_AUDIT), which the loader would run", path};
+  }
   return std::nullopt;
 }
 
@@ -70,8 +72,9 @@ Fault fatal_fault(const Trace& trace, const LoaderLog& log, Child& loader) {
   if (const auto elf = inspect_elf(culprit); exists(culprit) && !elf.problem.empty()) {
     return {FaultKind::bad_file, elf.problem, canonical_or_same(culprit)};
   }
-  if (loader.timed_out())
+  if (loader.timed_out()) {
     return {FaultKind::untraceable, "could not be traced: the loader " + loader.ending(), trace.path};
+  }
   if (contains(log.fatal, "failed to map segment")) {
     return {FaultKind::untraceable, "could not be mapped: its file system may be mounted noexec, or memory is limited",
             trace.path};
@@ -194,8 +197,9 @@ Trace Tracer::trace(const std::string& path, const Environment& overrides) {
     auto files = mapped(trace.libraries, &LoadedLibrary::path);
     files.push_back(trace.path);
     for (const auto& file : files) {
-      if (inspect_elf(file).executable_stack)
+      if (inspect_elf(file).executable_stack) {
         trace.faults.push_back({FaultKind::executable_stack, gnu_get_libc_version(), file});
+      }
     }
   }
   for (auto& fault : trace.faults) fault.chain = chain_to(fault.file, trace);

@@ -53,8 +53,9 @@ std::vector<GpuChoice> read_together(ReadApi api, const std::vector<GpuChoice>& 
 
 void read_into(ReadApi api, const ReadPlan& plan, const Storage& storage, Session& session, VolumeRead& read) {
   const auto request = sample_request(read, storage);
-  for (const auto& gpu : read_together(api, plan.gpus, request, session, read))
+  for (const auto& gpu : read_together(api, plan.gpus, request, session, read)) {
     read_together(api, {gpu}, request, session, read);
+  }
 }
 
 /// Wrong bytes, a crash or a hang are not to be outvoted by another volume.

@@ -67,8 +67,9 @@ Worker& Session::worker() {
 
 Mishap Session::mishap() const {
   auto mishap = worker_->mishap().value_or(Mishap{"its work", "gave a wrong answer"});
-  if (const auto& searches = worker_->searches(); contains(mishap.step, "search") && !searches.empty())
+  if (const auto& searches = worker_->searches(); contains(mishap.step, "search") && !searches.empty()) {
     mishap.step += ", at " + searches.back().last_tried;
+  }
   return mishap;
 }
 

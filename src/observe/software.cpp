@@ -19,8 +19,9 @@ std::string objection_to(const std::string& library, const Strings& dependencies
   auto files = dependencies;
   for (const auto& loaded : Tracer(environment, timeout).trace(library).libraries) files.push_back(loaded.path);
   // Others could yet put a dependency into a RUNPATH folder, and HIP opens comgr only later.
-  for (const auto& folder : inspect_elf(library).runpaths)
+  for (const auto& folder : inspect_elf(library).runpaths) {
     files.push_back(path_in(expand_origin(folder, library), "."));
+  }
   append(files, glob_in(folder_of(library), "libamd_comgr*"));
   for (const auto& file : files) {
     if (auto reason = file.empty() ? "" : why_others_control(file); !reason.empty()) return reason;
@@ -46,8 +47,9 @@ SoftwareObserver::SoftwareObserver(const Request& request, const Environment& en
 Runtime& SoftwareObserver::listed(const std::string& path, const std::string& found_by) {
   auto& runtimes = software_.runtimes;
   auto* known = first(runtimes, [&](const Runtime& runtime) { return runtime.path == path; });
-  if (known == nullptr)
+  if (known == nullptr) {
     known = first(runtimes, [&](const Runtime& runtime) { return is_same_runtime(runtime.path, path); });
+  }
   if (known != nullptr) return *known;
   const Runtime silent{.path = path, .found_by = found_by, .problem = "does not answer"};
   return runtimes.emplace_back(
@@ -153,8 +155,9 @@ std::vector<Fault> SoftwareObserver::faults_of(const std::string& path) {
 
 void SoftwareObserver::note_loaded_libraries() {
   for (const auto& library : session_.take_rocm_libraries()) {
-    if (any(software_.stack, [&](const LoadedLibrary& known) { return is_same_runtime(known.path, library.path); }))
+    if (any(software_.stack, [&](const LoadedLibrary& known) { return is_same_runtime(known.path, library.path); })) {
       continue;
+    }
     // Loaded by path here, but by some rule in the application.
     const auto* theirs =
         target_ ? first(target_->libraries, [&](const LoadedLibrary& one) { return one.path == library.path; })
@@ -167,8 +170,9 @@ void SoftwareObserver::finish_probe() {
   if (!probing_) return;
   auto probe = session_.finish_probe();
   // The link map has the last word on which file it is.
-  if (probe.load && !probe.load->path.empty())
+  if (probe.load && !probe.load->path.empty()) {
     software_.active.path = listed(probe.load->path, software_.active.rule).path;
+  }
   if (!probe.load || !probe.load->error.empty()) software_.faults = faults_of(software_.active.path);
   probing_ = is_loaded(probe);
   listed(software_.active.path, "").probe = std::move(probe);

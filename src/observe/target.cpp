@@ -35,8 +35,9 @@ std::vector<LoadedLibrary> by_runpath(const Trace& trace, Tracer& tracer) {
 
 Target target_of_app(const Request& request, Tracer& tracer, bool keep_all_libraries, Loading& loading) {
   require_present(request.app, tracer.timeout());
-  if (lowered(request.app).ends_with(".whl"))
+  if (lowered(request.app).ends_with(".whl")) {
     throw Refusal("--app takes an installed file or environment; for a wheel, use: ais-check libs");
+  }
   const auto environment = python_environment_of(request.app);
   const Inputs inputs(environment.empty() ? Strings{request.app} : bundled_rocm(environment), tracer.environment(),
                       tracer.timeout());
@@ -48,8 +49,9 @@ Target target_of_app(const Request& request, Tracer& tracer, bool keep_all_libra
   Target target{.chosen_by_file = true};
   for (const auto& trace : traced.traces) {
     auto libraries = trace.libraries;
-    if (rocm_part(trace.path) != RocmPart::none)
+    if (rocm_part(trace.path) != RocmPart::none) {
       libraries.insert(libraries.begin(), {inspect_elf(trace.path).soname, trace.path, "the application"});
+    }
     if (!has_hip(libraries) && trace.faults.empty()) libraries = by_runpath(trace, tracer);
     append(target.libraries, libraries);
   }

@@ -40,8 +40,9 @@ std::string as_text(const BenchReport& report, bool colour) {
                       counted(report.threads_per_gpu, "thread")),
             Tint::strong);
   double fastest = 1;
-  for (const auto& result : report.results)
+  for (const auto& result : report.results) {
     fastest = std::max({fastest, result.direct.bytes_per_second, result.bounce.bytes_per_second});
+  }
   const auto& ceiling = report.ceiling_bytes_per_second;
   std::vector<Strings> rows{{"block", "path", "", "rate", "p50", "p99", "CPU/GiB"}};
   for (const auto& result : report.results) {

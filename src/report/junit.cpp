@@ -6,8 +6,9 @@ namespace {
 
 std::string xml(std::string_view text) {
   auto escaped = printable(text);
-  for (const auto& [from, to] : {std::pair{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}})
+  for (const auto& [from, to] : {std::pair{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}}) {
     escaped = replaced(std::move(escaped), from, to);
+  }
   return escaped;
 }
 

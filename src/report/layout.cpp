@@ -50,8 +50,9 @@ Strings tabulate(const std::vector<Strings>& rows) {
   std::vector<std::size_t> widths;
   for (const auto& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));
-    for (std::size_t column = 0; column < row.size(); ++column)
+    for (std::size_t column = 0; column < row.size(); ++column) {
       widths[column] = std::max(widths[column], width_of(printable(row[column])));
+    }
   }
   Strings lines;
   for (const auto& row : rows) {

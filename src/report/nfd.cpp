@@ -18,12 +18,15 @@ std::string label(std::string_view name, std::string_view text) {
 
 std::string as_nfd(const Report& report) {
   auto text = label("verdict", name_of(report.verdict)) + label("proven", report.proven ? "true" : "false");
-  if (report.verdict != Verdict::undetermined)
+  if (report.verdict != Verdict::undetermined) {
     text += label("ready", report.verdict == Verdict::ready ? "true" : "false");
-  for (const auto& runtime : filtered(report.runtimes, &RuntimeEntry::active))
+  }
+  for (const auto& runtime : filtered(report.runtimes, &RuntimeEntry::active)) {
     text += label("hip-version", runtime.version.value_or(""));
-  for (const auto& result : filtered(report.checks, &Result::selected))
+  }
+  for (const auto& result : filtered(report.checks, &Result::selected)) {
     text += label("check." + result.id, name_of(result.status));
+  }
   return text;
 }
 

@@ -39,8 +39,9 @@ std::size_t one_if(bool condition) { return condition ? 1 : 0; }
 std::string as_prometheus(const Report& report) {
   Metrics metrics;
   metrics.begin("verdict", "1 for the verdict of the last run, 0 for the others.");
-  for (const auto verdict : {Verdict::ready, Verdict::not_ready, Verdict::undetermined})
+  for (const auto verdict : {Verdict::ready, Verdict::not_ready, Verdict::undetermined}) {
     metrics.sample({{"verdict", name_of(verdict)}}, one_if(report.verdict == verdict));
+  }
   metrics.begin("proven", "1 if a read into the GPUs was verified.");
   metrics.sample({}, one_if(report.proven));
   metrics.begin("status", "1 for the status of each selected check, 0 for the others.");
@@ -52,11 +53,13 @@ std::string as_prometheus(const Report& report) {
   metrics.begin("gpus", "Physical AMD GPUs.");
   metrics.sample({}, report.gpus.size());
   metrics.begin("runtime_info", "The active HIP runtime.");
-  for (const auto& runtime : filtered(report.runtimes, &RuntimeEntry::active))
+  for (const auto& runtime : filtered(report.runtimes, &RuntimeEntry::active)) {
     metrics.sample({{"path", runtime.path}, {"version", runtime.version.value_or("")}}, 1);
+  }
   metrics.begin("volume_info", "Each data volume and its class.");
-  for (const auto& volume : report.volumes)
+  for (const auto& volume : report.volumes) {
     metrics.sample({{"mount", volume.mount}, {"fastpath", name_of(volume.fastpath)}}, 1);
+  }
   return metrics.text();
 }
 

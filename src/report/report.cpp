@@ -59,8 +59,9 @@ VolumeEntry volume_entry(const Storage& storage, std::size_t index, const Facts&
   const auto verdict = classify(volume);
   VolumeEntry entry{volume.mount, volume.file_system, verdict.kind, verdict.reason, stack_summary(volume),
                     {},           volume.alignment};
-  for (const auto* drive : drives_of(volume))
+  for (const auto* drive : drives_of(volume)) {
     entry.drives.push_back({drive->name, drive->type, unless_empty(drive->pci)});
+  }
   if (const auto* gpu = nearest_gpu(facts, judged_gpus(facts), volume)) entry.nearest_gpu = gpu->pci;
   for (const auto& read : facts.reads.value_or(std::vector<VolumeRead>{})) {
     if (read.volume != index) continue;
@@ -74,14 +75,16 @@ std::string ready_summary(const Report& report, const Facts& facts) {
   const auto warnings =
       filtered(report.checks, [](const Result& result) { return result.status == Status::warn; }).size();
   const auto warned = warnings > 0 ? "; " + counted(warnings, "warning") : "";
-  if (!facts.request.libs.empty())
+  if (!facts.request.libs.empty()) {
     return (report.checks.back().selected ? "ready: everything resolves" : "ready by the selected checks") + warned;
+  }
   if (!report.proven) return formatted("ready by the selected checks, not proven by a read{}", warned);
   Strings volumes;
   Strings gpus;
   for (const auto& read : filtered(report.reads, &ReadEntry::verified)) {
-    if (facts.request.paths.empty() && !has(volumes, read.volume))
+    if (facts.request.paths.empty() && !has(volumes, read.volume)) {
       volumes.clear();  // only the last one tried worked in full
+    }
     add_once(volumes, read.volume);
     add_once(gpus, read.gpu);
   }
@@ -105,12 +108,14 @@ std::string_view tool_version() { return AIS_CHECK_VERSION; }
 Report make_report(const Facts& facts) {
   auto judgement = judge(facts);
   Report report{.verdict = judgement.verdict, .proven = judgement.proven, .checks = std::move(judgement.results)};
-  if (facts.host)
+  if (facts.host) {
     report.host = {facts.host->name, facts.host->kernel,
                    facts.kernel ? unless_empty(facts.kernel->driver.version) : std::nullopt, facts.host->container};
+  }
   if (facts.software) {
-    for (const auto& runtime : facts.software->runtimes)
+    for (const auto& runtime : facts.software->runtimes) {
       report.runtimes.push_back(runtime_entry(runtime, *facts.software));
+    }
     std::stable_partition(report.runtimes.begin(), report.runtimes.end(),
                           [](const RuntimeEntry& entry) { return entry.active; });
   }
@@ -119,8 +124,9 @@ Report make_report(const Facts& facts) {
   }
   if (facts.storage) {
     const auto& storage = *facts.storage;
-    for (std::size_t index = 0; index < storage.volumes.size(); ++index)
+    for (std::size_t index = 0; index < storage.volumes.size(); ++index) {
       report.volumes.push_back(volume_entry(storage, index, facts));
+    }
     for (const auto& read : facts.reads.value_or(std::vector<VolumeRead>{})) {
       for (const auto& transfer : read.transfers) {
         report.reads.push_back({transfer.api, transfer.gpu, storage.volumes[read.volume].mount, read.sample.size,

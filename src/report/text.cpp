@@ -90,12 +90,14 @@ class TextReport {
     for (std::size_t index = 0; index < lines.size(); ++index) {
       const auto& entry = report_.runtimes[index];
       page_.lines({lines[index]}, 2);
-      if (verbose_)
+      if (verbose_) {
         page_.lines(
             {"found by " + entry.found_by, "parts: " + (entry.parts.empty() ? "none beside it" : join(entry.parts))},
             10);
-      if (verbose_ || (!entry.active && (!entry.ais || entry.evidence.starts_with("not loaded"))))
+      }
+      if (verbose_ || (!entry.active && (!entry.ais || entry.evidence.starts_with("not loaded")))) {
         page_.lines({entry.evidence}, 10);
+      }
     }
   }
 
@@ -124,9 +126,10 @@ class TextReport {
             if (gpu.large_bar) remarks.emplace_back(*gpu.large_bar ? "large BAR" : "small BAR");
             if (gpu.virtual_function) remarks.emplace_back("virtual function");
             if (gpu.integrated) remarks.emplace_back("APU");
-            if (gpu.vram_bytes && gpu.vram_used_bytes)
+            if (gpu.vram_bytes && gpu.vram_used_bytes) {
               remarks.push_back(
                   formatted("{} of {} used", bytes_text(*gpu.vram_used_bytes), bytes_text(*gpu.vram_bytes)));
+            }
             return Strings{gpu.hip_index ? std::to_string(*gpu.hip_index) : "-",
                            gpu.pci,
                            gpu.name,
@@ -135,14 +138,16 @@ class TextReport {
                            join(remarks)};
           }));
     Strings stacks;
-    for (const auto& volume : facts_.storage ? facts_.storage->volumes : std::vector<Volume>{})
+    for (const auto& volume : facts_.storage ? facts_.storage->volumes : std::vector<Volume>{}) {
       append(stacks, stack_tree(volume));
+    }
     drawing("Storage stacks", stacks);
     drawing("PCIe", pci_drawing(facts_));
     drawing("Routes", route_table(facts_));
     Strings libraries;
-    for (const auto& file : facts_.loading ? facts_.loading->files : std::vector<LoadedFile>{})
+    for (const auto& file : facts_.loading ? facts_.loading->files : std::vector<LoadedFile>{}) {
       append(libraries, library_tree(file));
+    }
     drawing("Libraries", libraries);
   }
 
@@ -175,8 +180,9 @@ class TextReport {
     for (const auto& result : results) {
       // "Let a read settle it" is no help while a failure keeps the read from running.
       if (result.status == Status::unknown && report_.verdict == Verdict::not_ready) continue;
-      for (std::string_view rest = result.fix; !rest.empty(); rest = after(rest, "\n\n"))
+      for (std::string_view rest = result.fix; !rest.empty(); rest = after(rest, "\n\n")) {
         add_once(distinct, std::string(before(rest, "\n\n")));
+      }
     }
     return distinct;
   }
@@ -194,8 +200,9 @@ class TextReport {
     }
     for (std::size_t index = 0; index < steps.size(); ++index) {
       auto number = formatted("{:>3}. ", index + 1);
-      for (const auto line : split(steps[index], '\n'))
+      for (const auto line : split(steps[index], '\n')) {
         page_.put(std::exchange(number, "     ")).line(line, line.starts_with('#') ? Tint::none : Tint::strong);
+      }
     }
   }
 

@@ -37,8 +37,9 @@ Finding static_signs(const std::string& path, const std::string& soname) {
   });
   // AIS came with HIP 7, and searching the 25 MB of each older runtime is what a site with many would wait for.
   const auto major = version_numbers(version_in_name(soname)).front();
-  if (!imports_ais && major > 0 && major < 7)
+  if (!imports_ais && major > 0 && major < 7) {
     return {Answer::no, "the file is older than HIP 7 and imports no AIS call from HSA"};
+  }
   if (!holds_strings(path, {"hipAmdFileRead", "hipAmdFileWrite"})) {
     return {Answer::no,
             is_hip ? "the file does not name hipAmdFileRead and hipAmdFileWrite" : "the file is no HIP runtime"};
@@ -85,8 +86,9 @@ class Scanner {
       const auto family = versionless(prefix);
       if (family.empty() || !families_.insert(family).second) continue;
       for (const auto& sibling : versions_of(family)) {
-        for (const auto& folder : library_folders({PlaceKind::prefix, sibling}))
+        for (const auto& folder : library_folders({PlaceKind::prefix, sibling})) {
           scan_folder(folder, "beside " + prefix, found);
+        }
       }
     }
     return found;
@@ -161,8 +163,9 @@ Installs Discovery::collect(Seconds timeout) {
       continue;
     }
     for (const auto& runtime : scan->runtimes) {
-      if (!any(merged.runtimes, [&](const Runtime& known) { return known.path == runtime.path; }))
+      if (!any(merged.runtimes, [&](const Runtime& known) { return known.path == runtime.path; })) {
         merged.runtimes.push_back(runtime);
+      }
     }
     for (const auto list : {&Installs::hip_names, &Installs::hipfiles, &Installs::dangling_links, &Installs::fifos}) {
       for (const auto& item : *scan.*list) add_once(merged.*list, item);

@@ -15,8 +15,9 @@ Strings prefix_folders(const std::string& prefix) {
   // The prefix itself too, because people give the lib folder for it.
   for (const auto& name : list_folder(prefix).value) {
     if (name == "lib" || name == "lib64") folders.push_back(path_in(prefix, name));
-    if (name == "lib" && (is_within(prefix, "/usr") || prefix.ends_with("/usr")))
+    if (name == "lib" && (is_within(prefix, "/usr") || prefix.ends_with("/usr"))) {
       append(folders, glob_in(prefix, "lib/*-linux-gnu"));
+    }
     if (name == "hip" || name.starts_with("core")) append(folders, glob_in(path_in(prefix, name), "lib"));
     if (rocm_part(name) != RocmPart::none) add_once(folders, prefix);
   }
@@ -36,11 +37,13 @@ std::vector<Place> known_places(const Environment& environment, const Strings& p
     if (rocm_part(path) != RocmPart::none) add(PlaceKind::folder, folder_of(path), kRuleCache);
   }
   for (const auto& folder : default_folders()) add(PlaceKind::default_folder, folder, kRuleDefault);
-  for (const char* name : {"ROCM_PATH", "ROCM_HOME", "ROCM_ROOT", "HIP_PATH"})
+  for (const char* name : {"ROCM_PATH", "ROCM_HOME", "ROCM_ROOT", "HIP_PATH"}) {
     add(PlaceKind::prefix, variable(environment, name), name);
+  }
   for (const auto& prefix : prefixes) add(PlaceKind::prefix, prefix, "--prefix");
-  for (const char* name : {"VIRTUAL_ENV", "CONDA_PREFIX"})
+  for (const char* name : {"VIRTUAL_ENV", "CONDA_PREFIX"}) {
     add(PlaceKind::python_environment, variable(environment, name), name);
+  }
   add(PlaceKind::opt, "/opt", "/opt/rocm*");
   for (const char* folder : {"/usr/local/lib", "/usr/local/lib64"}) add(PlaceKind::folder, folder, "/usr/local");
   return places;

@@ -142,8 +142,9 @@ void add_path(Storage& storage, const std::string& given, const MountTable& tabl
   // A remote path is judged by its mount options, so a dead server is not worth the whole deadline.
   const auto apparent = normalized(absolute(given));
   if (const auto* mount = table.serving(apparent);
-      mount != nullptr && (is_remote(*mount) || mount->file_system.starts_with("fuse")))
+      mount != nullptr && (is_remote(*mount) || mount->file_system.starts_with("fuse"))) {
     timeout = std::min(timeout, Seconds{2});
+  }
   const auto answer = abandonably(timeout, given, [&] { return touch(given); });
   const auto touched = answer.value_or(Touch{.resolved = apparent, .type = FileType::folder});
   if (touched.error != 0) throw Refusal(formatted("--path {}: {}", given, errno_text(touched.error)));

@@ -45,8 +45,9 @@ std::string why_others_control(const std::string& path) {
     if (is_foreign(info)) return formatted("{} belongs to user {}", entry, info.owner);
     // A sticky folder protects what is in it, but beside a library others could still add its dependencies.
     if (info.type == FileType::symlink ||
-        ((info.mode & S_ISVTX) != 0 && info.type == FileType::folder && entry != own_folder))
+        ((info.mode & S_ISVTX) != 0 && info.type == FileType::folder && entry != own_folder)) {
       return {};
+    }
     if ((info.mode & S_IWOTH) != 0) return formatted("every user can write {}", entry);
     if ((info.mode & S_IWGRP) != 0 && info.group != 0) return formatted("group {} can write {}", info.group, entry);
     return {};

@@ -34,8 +34,9 @@ class Latencies {
     std::uint64_t seen = 0;
     std::size_t bucket = 0;
     while (bucket + 1 < counts_.size() &&
-           static_cast<double>(seen += counts_.at(bucket)) < quantile * static_cast<double>(total_))
+           static_cast<double>(seen += counts_.at(bucket)) < quantile * static_cast<double>(total_)) {
       ++bucket;
+    }
     return std::pow(kStep, static_cast<double>(bucket) + 0.5) / 1e3;
   }
 
@@ -51,8 +52,9 @@ class Reader {
   Reader(const BenchRequest& request, const Hip& hip, const OpenSample& sample)
       : hip_(hip), sample_(sample), size_(request.block_size), device_(hip, size_), expected_(size_) {
     if (request.path == BenchPath::direct) return;
-    if (hip.allocate_pinned == nullptr || hip.free_pinned == nullptr)
+    if (hip.allocate_pinned == nullptr || hip.free_pinned == nullptr) {
       throw TransferFailure{.detail = "this HIP lacks hipHostMalloc"};
+    }
     require_success(hip.allocate_pinned(&pinned_, size_, 0));
   }
   Reader(const Reader&) = delete;
@@ -88,8 +90,9 @@ class Reader {
   }
 
   void read_to_host(std::uint64_t block, std::span<char> into) const {
-    if (sample_.file.read_at(offset_of(block), into) != size_)
+    if (sample_.file.read_at(offset_of(block), into) != size_) {
       throw TransferFailure{Outcome::refused, 0, errno, "pread"};
+    }
   }
 
   const Hip& hip_;

@@ -12,8 +12,9 @@ Worker::Worker(const Environment& environment, Seconds timeout)
 const std::vector<Search>& Worker::searches() {
   const auto log = parse_loader_log(child_.take_output());
   append(searches_, log.searches);
-  if (!log.fatal.empty() || !log.last_other_line.empty())
+  if (!log.fatal.empty() || !log.last_other_line.empty()) {
     last_words_ = log.fatal.empty() ? log.last_other_line : log.fatal;
+  }
   return searches_;
 }
 

@@ -6,8 +6,9 @@
 namespace ais {
 
 void require_success(hipError_t code) {
-  if (code != hipSuccess)
+  if (code != hipSuccess) {
     throw TransferFailure{code == hipErrorOutOfMemory ? Outcome::no_memory : Outcome::call_failed, code};
+  }
 }
 
 DeviceBuffer::DeviceBuffer(const Hip& hip, std::size_t size) : hip_(hip), size_(size), staging_(size) {
@@ -38,8 +39,9 @@ void DeviceBuffer::read_direct(int descriptor, std::uint64_t offset) {
     throw TransferFailure{Outcome::refused, code, status < 0 && status >= -kLargestErrno ? -status : 0,
                           formatted("status {}", status)};
   }
-  if (copied != size_)
+  if (copied != size_) {
     throw TransferFailure{.outcome = Outcome::short_count, .detail = formatted("{} of {} bytes", copied, size_)};
+  }
 }
 
 void DeviceBuffer::verify(std::span<const char> expected) {

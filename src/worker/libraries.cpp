@@ -80,8 +80,9 @@ Lookup look_up(Hip& hip, const char* function) {
   auto status = vendor::QueryResult::not_found;
   const auto code = hip.proc_address(function, &pointer, hip.version, 0, &status);
   Lookup lookup{function, static_cast<int>(code), static_cast<int>(status), pointer != nullptr};
-  if (lookup.found() && lookup.function == "hipAmdFileRead")
+  if (lookup.found() && lookup.function == "hipAmdFileRead") {
     hip.file_read = reinterpret_cast<vendor::AmdFileRead>(pointer);
+  }
   return lookup;
 }
 
@@ -160,8 +161,9 @@ HipFileLoad load_hipfile(const LibraryChoice& choice, HipFileApi& api) {
   unsigned major = 0;
   unsigned minor = 0;
   unsigned patch = 0;
-  if (get_version != nullptr && get_version(&major, &minor, &patch).error == 0)
+  if (get_version != nullptr && get_version(&major, &minor, &patch).error == 0) {
     load.version = formatted("{}.{}.{}", major, minor, patch);
+  }
   return load;
 }
 

@@ -67,8 +67,9 @@ class Proof {
     const int error = count == -1 ? errno : 0;
     hipfile_.deregister_buffer(buffer.pointer());
     if (count < 0) throw TransferFailure{Outcome::refused, count, error};
-    if (static_cast<std::size_t>(count) != size)
+    if (static_cast<std::size_t>(count) != size) {
       throw TransferFailure{.outcome = Outcome::short_count, .detail = formatted("{} of {} bytes", count, size)};
+    }
   }
 
   [[nodiscard]] bool has_sample_changed() const {

@@ -27,8 +27,9 @@ OpenSample none(std::string problem) { return {.facts = {.problem = std::move(pr
 /// SplitMix64: the data need only differ from run to run and from block to block.
 void fill_randomly(std::span<char> bytes) {
   std::uint64_t state = 0;
-  if (getrandom(&state, sizeof state, GRND_NONBLOCK) < 0)
+  if (getrandom(&state, sizeof state, GRND_NONBLOCK) < 0) {
     state = static_cast<std::uint64_t>(Clock::now().time_since_epoch().count());
+  }
   for (std::size_t at = 0; at + sizeof state <= bytes.size(); at += sizeof state) {
     auto word = state += 0x9e3779b97f4a7c15;
     word = (word ^ (word >> 30)) * 0xbf58476d1ce4e5b9;
@@ -41,14 +42,17 @@ void fill_randomly(std::span<char> bytes) {
 /// Opens for direct reading, if the file is where it should be and has direct I/O.
 OpenSample open_direct(const std::string& path, const std::string& shown, const SampleRequest& request) {
   OpenSample sample{{.path = shown}, Descriptor::open(path, O_RDONLY | O_DIRECT)};
-  if (!sample.file)
+  if (!sample.file) {
     return none(formatted("{} cannot be opened with O_DIRECT: {}", shown, errno_text(sample.file.error())));
+  }
   const auto info = file_info(sample.file.get());
   if (info->type != FileType::regular && info->type != FileType::block) return none(shown + " is not a file");
-  if (info->device != request.device && !request.device.starts_with("0:"))
+  if (info->device != request.device && !request.device.starts_with("0:")) {
     return none(shown + " is not on the device that was judged");
-  if (info->direct_alignment == 0U)
+  }
+  if (info->direct_alignment == 0U) {
     return {.facts = {.problem = shown + " has no direct I/O, says statx", .alignment = 0}};
+  }
   fcntl(sample.file.get(), F_SETFL, O_DIRECT);  // without O_NONBLOCK
   sample.facts.alignment = info->direct_alignment;
   return sample;
@@ -71,11 +75,13 @@ OpenSample write_temporary(const std::string& folder, const SampleRequest& reque
   for (std::uint64_t done = 0; done < request.size; done += kHeadSize) {
     const auto chunk =
         (done == 0 ? sample.head : rest).span().first(std::min<std::size_t>(kHeadSize, request.size - done));
-    if (done % (16 * kMiB) == 0)
+    if (done % (16 * kMiB) == 0) {
       announce(formatted("the write of a test file in {}, {}%", folder, done * 100 / request.size));
+    }
     fill_randomly(chunk);
-    if (const int error = write_all(draft.get(), {chunk.data(), chunk.size()}))
+    if (const int error = write_all(draft.get(), {chunk.data(), chunk.size()})) {
       return none(formatted("cannot write in {}: {}", folder, errno_text(error)));
+    }
   }
   if (fdatasync(draft.get()) != 0) return none(formatted("cannot write in {}: {}", folder, errno_text(errno)));
   sample.facts.temporary = true;
@@ -95,12 +101,14 @@ OpenSample use_existing(const std::string& path, const SampleRequest& request) {
   if (start >= 0 && end > static_cast<off_t>(sample.offset)) {
     sample.facts.size = std::min(static_cast<std::uint64_t>(end) - sample.offset, request.size) / unit * unit;
   }
-  if (sample.facts.size < request.least_size)
+  if (sample.facts.size < request.least_size) {
     return none(formatted("{} has less than {} of data in one piece", path, bytes_text(request.least_size)));
+  }
   sample.head_size = std::min<std::size_t>(sample.facts.size, kHeadSize);
   sample.head = AlignedBytes(sample.head_size);
-  if (sample.file.read_at(sample.offset, sample.head.span()) != sample.head_size)
+  if (sample.file.read_at(sample.offset, sample.head.span()) != sample.head_size) {
     return none(path + " cannot be read with pread");
+  }
   // Preallocated space can pass for data while it is cached.
   if (is_file && all(sample.head.span(), [](char byte) { return byte == 0; })) return none(path + " holds only zeros");
   return sample;
@@ -150,8 +158,9 @@ class SampleSearch {
       if (info->device != device_) continue;
       if (info->type == FileType::folder) folders_.push_back(path);
       if (info->type != FileType::regular || info->size < std::max(best_.facts.size + kPage, request_.least_size) ||
-          best_.facts.size == request_.size)
+          best_.facts.size == request_.size) {
         continue;
+      }
       if (auto sample = use_existing(path, request_); sample.facts.size > best_.facts.size) best_ = std::move(sample);
     }
   }

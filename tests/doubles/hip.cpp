@@ -29,8 +29,9 @@ bool has_fault(std::string_view fault) { return setting("STANDIN_FAULT") == faul
 
 std::string_view gpu_entry(int index) {
   auto list = setting("STANDIN_GPUS");
-  for (; index > 0; --index)
+  for (; index > 0; --index) {
     list.remove_prefix(list.find(',') == std::string_view::npos ? list.size() : list.find(',') + 1);
+  }
   return list.substr(0, list.find(','));
 }
 
@@ -131,8 +132,9 @@ static int file_read(std::uint64_t handle, char* to, std::uint64_t size, std::in
   }
   *copied = size;
   if (is_mode("noop") || (is_mode("noop-later") && offset > 0)) return 0;
-  if (hsa_amd_ais_file_read(file, to, is_mode("short") ? size / 2 : size, offset, copied, status) != 0)
+  if (hsa_amd_ais_file_read(file, to, is_mode("short") ? size / 2 : size, offset, copied, status) != 0) {
     return kUnknownError;
+  }
   if (is_mode("corrupt")) to[size - 1] ^= 1;
   if (is_mode("bad-status")) *status = -EIO;
   return 0;

@@ -75,8 +75,9 @@ void render_everything(const Facts& facts) {
   const auto report = make_report(facts);
   require(report.summary.size() <= 80 && ascii_line(report.summary, 80) == report.summary,
           "the summary is short ASCII");
-  for (const auto& check : report.checks)
+  for (const auto& check : report.checks) {
     require(check.status != Status::fail || !check.fix.empty(), "a failure has a fix");
+  }
   const auto text =
       as_text(report, facts, {.verbose = true}) + as_junit(report) + as_prometheus(report) + as_nfd(report);
   require(!contains(text, "\x1b"), "no format has an escape code");

@@ -33,11 +33,13 @@ TEST_CASE_METHOD(Node, "one cause gives one failure, and a skip for an unselecte
 
 TEST_CASE("unsafe kernels are told from their neighbours") {
   for (const char* release :
-       {"5.14.0-687.49.1.el9_8.x86_64", "5.14.0-687.el9.x86_64", "6.12.0-211.58.1.el10_2.x86_64+debug"})
+       {"5.14.0-687.49.1.el9_8.x86_64", "5.14.0-687.el9.x86_64", "6.12.0-211.58.1.el10_2.x86_64+debug"}) {
     CHECK_FALSE(unsafe_kernel(release).empty());
+  }
   for (const char* release : {"5.14.0-570.58.1.el9_6.x86_64", "5.14.0-750.1.1.el9_9.x86_64",
-                              "6.12.0-300.el10_20.x86_64", "6.12.0-211-generic"})
+                              "6.12.0-300.el10_20.x86_64", "6.12.0-211-generic"}) {
     CHECK(unsafe_kernel(release).empty());
+  }
 }
 
 TEST_CASE_METHOD(Node, "the fix for device access is in the container runtime's terms") {

@@ -43,8 +43,9 @@ void Node::read(Outcome outcome, int error) {
   request.read = ReadMode::safe;
   reads = {{0, "/data", {.path = "/data", .size = kMiB}}};
   for (const auto& gpu : hip_devices) {
-    for (const auto api : {ReadApi::direct, ReadApi::hipfile})
+    for (const auto api : {ReadApi::direct, ReadApi::hipfile}) {
       reads[0].transfers.push_back({api, gpu, outcome, "hipAmdFileRead", 0, error});
+    }
   }
 }
 

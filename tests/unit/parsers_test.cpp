@@ -32,17 +32,19 @@ std::string random_name(std::mt19937& random) {
 
 std::string as_the_kernel_escapes(const std::string& name) {
   std::string text;
-  for (const char byte : name)
+  for (const char byte : name) {
     text +=
         has(std::string_view(" \t\n\\"), byte) ? formatted("\\{:03o}", static_cast<int>(byte)) : std::string(1, byte);
+  }
   return text;
 }
 
 std::string as_findmnt_escapes(const std::string& name) {
   std::string text;
-  for (const char byte : name)
+  for (const char byte : name) {
     text += byte <= ' ' || byte > '~' || byte == '\\' ? formatted("\\x{:02x}", static_cast<unsigned char>(byte))
                                                       : std::string(1, byte);
+  }
   return text;
 }
 
