@@ -20,6 +20,7 @@ find_library(ZLIB_LIBRARY libz.a REQUIRED)
 find_library(ZSTD_LIBRARY libzstd.a DOC "Needed by libelf from 0.189 on")
 
 add_library(libelf_search STATIC cmake/libelf_search.c)
+target_compile_definitions(libelf_search PRIVATE _GNU_SOURCE)
 add_library(libelf UNKNOWN IMPORTED)
 set_target_properties(libelf PROPERTIES IMPORTED_LOCATION ${ELF_LIBRARY} INTERFACE_LINK_LIBRARIES libelf_search)
 

@@ -1,7 +1,6 @@
 // The static libelf of elfutils 0.192, as in Debian 13, calls these and leaves them out. Each wraps <search.h> for a
 // structure that starts with the tree's root. The linker takes this file only if libelf lacks them.
 
-#define _GNU_SOURCE
 #include <search.h>
 #include <stddef.h>
 
