@@ -76,6 +76,7 @@ class Surroundings(HostTest):
         with open("/dev/full", "w") as full:
             self.refused("No space", stdout=full)
 
+    @unittest.skipIf(SANITIZED, "UBSan needs descriptors of its own")
     def test_every_descriptor_limit_gives_the_truth_or_an_error(self):
         codes = set()
         for limit in range(8, 32):
