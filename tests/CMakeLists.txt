@@ -36,10 +36,14 @@ target_include_directories(fuzz_targets PUBLIC fuzz)
 target_compile_definitions(fuzz_targets PUBLIC AIS_TEST_DOUBLES="${doubles}" AIS_SOURCE_DIR="${CMAKE_SOURCE_DIR}")
 add_dependencies(fuzz_targets doubles)
 
+# Compiled in every test build, so that the compiler and the linter see it without libFuzzer.
+add_library(fuzz_main OBJECT fuzz/main.cpp)
+target_link_libraries(fuzz_main PUBLIC fuzz_targets)
+
 if(AIS_CHECK_FUZZ)
-  add_executable(fuzz fuzz/main.cpp)
+  add_executable(fuzz)
   set_target_properties(fuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
-  target_link_libraries(fuzz PRIVATE fuzz_targets)
+  target_link_libraries(fuzz PRIVATE fuzz_main)
   target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
   return()
 endif()
