@@ -7,7 +7,6 @@
 #include "base/paths.h"
 #include "facts/rocm_names.h"
 #include "loader/elf.h"
-#include "rocm/places.h"
 #include "system/abandonable.h"
 #include "system/files.h"
 
@@ -28,21 +27,6 @@ bool is_meant_to_load(const std::string& path) {
       return is_library_name(file_name(path));
     default:
       return true;
-  }
-}
-
-void collect_libraries(const std::string& folder, int depth, Strings& libraries) {
-  // Sources and caches are most of an environment, and their names spare a stat each.
-  const auto may_matter = [](std::string_view name) {
-    return !name.ends_with(".py") && !name.ends_with(".h") && name != "__pycache__";
-  };
-  for (const auto& name : list_folder(folder, may_matter).value) {
-    const auto path = path_in(folder, name);
-    if (is_library_name(name)) {
-      libraries.push_back(path);
-    } else if (depth < kMaxDepth && file_info(path, Links::keep)->type == FileType::folder) {
-      collect_libraries(path, depth + 1, libraries);
-    }
   }
 }
 
@@ -120,37 +104,6 @@ std::string Inputs::as_shown(std::string text) const {
         replaced(replaced(std::move(text), path_in(wheel.prefix, kSitePackages), wheel.path), wheel.prefix, wheel.path);
   }
   return text;
-}
-
-std::string python_environment_of(const std::string& path) {
-  auto folder = normalized(absolute(path));
-  const bool is_python = file_name(folder).starts_with("python") && file_name(folder_of(folder)) == "bin";
-  if (is_python) folder = folder_of(folder_of(folder));
-  if (exists(folder + "/pyvenv.cfg") || exists(folder + "/conda-meta")) return folder;
-  return folder != "/usr" && folder != "/" && !glob_in(folder, "lib*/python*/site-packages").empty() ? folder : "";
-}
-
-Strings bundled_rocm(const std::string& python_environment) {
-  const auto is_hip_or_hipfile = [](const std::string& name) {
-    return rocm_part(name) == RocmPart::hip || rocm_part(name) == RocmPart::hipfile;
-  };
-  auto candidates = glob_in(python_environment, "lib/*.so*");
-  for (const auto& site : site_packages_of(python_environment)) collect_libraries(site, 0, candidates);
-  Strings consumers;
-  Strings libraries;
-  for (const auto& path : candidates) {
-    if (!is_a(FileType::regular, path)) continue;
-    if (is_hip_or_hipfile(path)) {
-      add_once(libraries, canonical_or_same(path));
-    } else if (rocm_part(path) == RocmPart::none && any(inspect_elf(path).needed, is_hip_or_hipfile)) {
-      add_once(consumers, canonical_or_same(path));
-    }
-  }
-  // PyTorch is imported before its extensions, so its runtime is theirs.
-  std::stable_partition(consumers.begin(), consumers.end(),
-                        [](const std::string& path) { return path.ends_with("/libtorch_hip.so"); });
-  append(consumers, libraries);
-  return consumers;
 }
 
 }  // namespace ais

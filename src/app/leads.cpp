@@ -7,6 +7,7 @@
 #include "base/paths.h"
 #include "base/symbols.h"
 #include "facts/rocm_names.h"
+#include "loader/elf_symbols.h"
 #include "loader/search_folders.h"
 #include "rocm/places.h"
 #include "system/abandonable.h"

@@ -25,6 +25,10 @@ std::string again_with(std::string_view option, const Facts& facts) {
   return option.empty() ? command : formatted("{} {}", command, option);
 }
 
+std::string origin_of(const LoadedLibrary& library) {
+  return library.rule.empty() ? library.path : formatted("{}, from {}", library.path, library.rule);
+}
+
 std::string mishap_text(const Mishap& mishap) {
   return formatted("the worker {} during {}", mishap.ending, mishap.step);
 }

@@ -15,6 +15,9 @@ std::string load_instead(const std::string& file, std::string_view rule, const F
 /// This run's command, with its paths, GPUs and target, and one more option.
 std::string again_with(std::string_view option, const Facts& facts);
 
+/// "/x/libfoo.so, from LD_LIBRARY_PATH".
+std::string origin_of(const LoadedLibrary& library);
+
 /// "the worker was killed by SIGABRT during hipInit".
 std::string mishap_text(const Mishap& mishap);
 Strings mishap_evidence(const Mishap& mishap);

@@ -19,10 +19,6 @@ std::string install_of(const std::string& path) {
   return prefix == "/" ? "/usr" : prefix;
 }
 
-std::string origin(const LoadedLibrary& library) {
-  return library.rule.empty() ? library.path : formatted("{}, from {}", library.path, library.rule);
-}
-
 std::vector<LoadedLibrary> copies_of(RocmPart part, const std::vector<LoadedLibrary>& libraries) {
   std::vector<LoadedLibrary> copies;
   for (const auto& library : libraries) {
@@ -45,7 +41,7 @@ void judge_process(const std::vector<LoadedLibrary>& libraries, const Context& c
       warn(formatted("{} copies of {} are in one process", copies.size(), title_of(part)),
            mapped(copies,
                   [](const LoadedLibrary& copy) {
-                    return origin(copy) + (copy.needed_by.empty() ? "" : ", for " + copy.needed_by);
+                    return origin_of(copy) + (copy.needed_by.empty() ? "" : ", for " + copy.needed_by);
                   }),
            {"# They would share one HSA library. Use builds of every component for one ROCm release."});
     } else if (copies.size() == 1 && hips.size() == 1 && install_of(copies[0].path) != install_of(hips[0].path)) {
@@ -62,8 +58,8 @@ void judge_process(const std::vector<LoadedLibrary>& libraries, const Context& c
         fix = mapped(split(context.result("hip.ais")->fix, '\n'),
                      [](std::string_view line) { return std::string(line); });
       }
-      warn(formatted("{} and HIP come from different installs", title_of(part)), {origin(hips[0]), origin(copies[0])},
-           fix);
+      warn(formatted("{} and HIP come from different installs", title_of(part)),
+           {origin_of(hips[0]), origin_of(copies[0])}, fix);
     }
   }
 }
@@ -74,9 +70,9 @@ void judge_other_runtimes(const Software& software, const Facts& facts, Findings
     return !answer.path.empty() && answer.path != active.path;
   });
   if (!others.empty()) {
-    auto evidence =
-        mapped(others, [](const LoadedLibrary& answer) { return formatted("{} is {}", answer.name, origin(answer)); });
-    evidence.insert(evidence.begin(), formatted("{} is {}", active.name, origin(active)));
+    auto evidence = mapped(
+        others, [](const LoadedLibrary& answer) { return formatted("{} is {}", answer.name, origin_of(answer)); });
+    evidence.insert(evidence.begin(), formatted("{} is {}", active.name, origin_of(active)));
     findings.add(Status::warn, "programs get different HIP runtimes, by the name that they ask for", evidence,
                  {"# Judge the one that your program gets:", "ais-check --app /path/to/program"});
   }
@@ -113,7 +109,7 @@ Result check_hip_stack(const Context& context) {
     if (!facts.software->chosen_by_target) judge_other_runtimes(*facts.software, facts, findings);
     if (const auto hips = copies_of(RocmPart::hip, everything); hips.size() > 1 && findings.empty()) {
       findings.add(Status::warn, "its files get different HIP runtimes, and only the first is judged",
-                   mapped(hips, origin), {"# Judge each file that you run:", "ais-check --app /path/to/file"});
+                   mapped(hips, origin_of), {"# Judge each file that you run:", "ais-check --app /path/to/file"});
     }
     append(everything, facts.software->stack);
   }
@@ -121,7 +117,7 @@ Result check_hip_stack(const Context& context) {
   for (const auto part : kParts) {
     const auto copies = copies_of(part, everything);
     if (!copies.empty()) present.emplace_back(title_of(part));
-    if (findings.empty()) findings.note(mapped(copies, origin));
+    if (findings.empty()) findings.note(mapped(copies, origin_of));
   }
   if (present.empty()) return not_applicable("no ROCm library is loaded");
   return findings.or_pass(formatted("one install: {}", join(present)));

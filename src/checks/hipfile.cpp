@@ -51,7 +51,7 @@ Result check_hipfile_library(const Context& context) {
   const auto& hipfile = facts.software->hipfile;
   const auto& path = hipfile.library.path;
   if (path.empty() && !hipfile.mishap) return absent_hipfile(*facts.software, facts);
-  Strings evidence{formatted("{}, from {}", path, hipfile.library.rule)};
+  Strings evidence{origin_of(hipfile.library)};
   if (!hipfile.withheld.empty()) {
     return conclude(Status::unknown, "root does not load a hipFile that another user controls",
                     {path, hipfile.withheld}, {"# Run the check as the user of the application."});

@@ -2,6 +2,7 @@
 #include "checks/advice.h"
 #include "checks/checks.h"
 #include "checks/gpu_model.h"
+#include "checks/link_model.h"
 #include "checks/read_plan.h"
 #include "checks/route_model.h"
 #include "checks/volume_model.h"

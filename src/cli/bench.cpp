@@ -1,6 +1,7 @@
 #include "base/error.h"
 #include "checks/gpu_model.h"
 #include "checks/judge.h"
+#include "checks/link_model.h"
 #include "checks/read_plan.h"
 #include "checks/route_model.h"
 #include "cli/commands.h"

@@ -2,8 +2,8 @@
 
 #include <array>
 
+#include "base/environment.h"
 #include "base/record.h"
-#include "system/environment.h"
 
 namespace ais {
 

@@ -8,6 +8,7 @@
 
 #include "base/lists.h"
 #include "base/paths.h"
+#include "loader/elf_symbols.h"
 #include "system/child.h"
 #include "system/files.h"
 

@@ -1,6 +1,7 @@
 #include "observe/target.h"
 
 #include "app/loading.h"
+#include "app/python_environment.h"
 #include "base/error.h"
 #include "base/paths.h"
 #include "facts/rocm_names.h"

@@ -1,6 +1,7 @@
 #include "report/drawings.h"
 
 #include "checks/gpu_model.h"
+#include "checks/link_model.h"
 #include "checks/route_model.h"
 #include "checks/volume_model.h"
 #include "report/layout.h"

@@ -7,6 +7,7 @@
 #include "base/paths.h"
 #include "facts/rocm_names.h"
 #include "loader/elf.h"
+#include "loader/elf_symbols.h"
 #include "system/files.h"
 
 namespace ais {

@@ -1,21 +1,11 @@
 #pragma once
 
-#include <map>
-#include <string>
-#include <string_view>
+#include "base/environment.h"
 
 namespace ais {
-
-using Environment = std::map<std::string, std::string, std::less<>>;
 
 Environment own_environment();
 /// From NUL-separated NAME=value entries, as in /proc/PID/environ.
 Environment parse_environment(std::string_view entries);
-
-/// Empty if it is not set.
-inline std::string variable(const Environment& environment, std::string_view name) {
-  const auto found = environment.find(name);
-  return found == environment.end() ? "" : found->second;
-}
 
 }  // namespace ais

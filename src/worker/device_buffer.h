@@ -2,8 +2,8 @@
 
 #include <span>
 
+#include "worker/aligned_bytes.h"
 #include "worker/libraries.h"
-#include "worker/sample.h"
 
 namespace ais {
 

@@ -177,11 +177,6 @@ class SampleSearch {
 
 }  // namespace
 
-AlignedBytes::AlignedBytes(std::size_t size)
-    : bytes_(static_cast<char*>(std::aligned_alloc(kPage, (size / kPage + 1) * kPage)), std::free), size_(size) {
-  if (!bytes_) throw std::bad_alloc();
-}
-
 OpenSample open_sample(const SampleRequest& request) {
   announce("the opening of " + request.path);
   // A folder that cannot be entered must not be proven by its neighbours.

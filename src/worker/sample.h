@@ -1,27 +1,10 @@
 #pragma once
 
-#include <memory>
-#include <span>
-
 #include "system/descriptor.h"
+#include "worker/aligned_bytes.h"
 #include "worker/messages.h"
 
 namespace ais {
-
-constexpr std::size_t kPage = 4096;
-
-/// Host memory that suits O_DIRECT.
-class AlignedBytes {
- public:
-  AlignedBytes() : AlignedBytes(0) {}
-  explicit AlignedBytes(std::size_t size);
-  [[nodiscard]] std::span<char> span() const { return {bytes_.get(), size_}; }
-  [[nodiscard]] char* data() const { return bytes_.get(); }
-
- private:
-  std::unique_ptr<char, void (*)(void*)> bytes_;
-  std::size_t size_;
-};
 
 /// A range of real data, open with O_RDONLY | O_DIRECT.
 struct OpenSample {

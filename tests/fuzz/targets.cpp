@@ -15,6 +15,7 @@
 #include "hardware/gpus.h"
 #include "hardware/pci.h"
 #include "loader/elf.h"
+#include "loader/elf_symbols.h"
 #include "loader/loader_log.h"
 #include "report/formats.h"
 #include "storage/mount_table.h"

@@ -4,56 +4,12 @@
 #include "checks/checks.h"
 #include "checks/faults.h"
 #include "checks/gpu_model.h"
+#include "checks/runtime_advice.h"
 #include "checks/runtime_model.h"
 #include "facts/rocm_names.h"
 
 namespace ais {
 namespace {
-
-constexpr const char* kInstallRocm = "# Install ROCm 7.2 or later: https://rocm.docs.amd.com/projects/install-on-linux";
-
-/// The inactive runtime to recommend: one with AIS, then the newest. One outside a Python environment comes first.
-const Runtime* best_alternative(const Software& software) {
-  const auto merit = [](const Runtime& runtime) {
-    return std::tuple(offers_ais(runtime).answer == Answer::yes, !runtime.in_python_environment,
-                      runtime.has_soname_link, version_numbers(version_of(runtime)));
-  };
-  const Runtime* best = nullptr;
-  for (const auto& runtime : software.runtimes) {
-    const bool sound = runtime.problem.empty() && probe_failure(runtime).empty();
-    if (runtime.path != software.active.path && sound && (best == nullptr || merit(runtime) > merit(*best))) {
-      best = &runtime;
-    }
-  }
-  return best;
-}
-
-const Runtime* alternative_with_ais(const Software& software) {
-  const auto* best = best_alternative(software);
-  return best != nullptr && offers_ais(*best).answer == Answer::yes ? best : nullptr;
-}
-
-std::string link_soname(const Runtime& runtime) {
-  return formatted("sudo ln -sf {} {}", shell_word(file_name(runtime.path)),
-                   shell_word(path_in(folder_of(runtime.path), runtime.soname)));
-}
-
-Strings switch_to(const Runtime& runtime, const Software& software, const Facts& facts) {
-  const auto folder = folder_of(runtime.path);
-  Strings fix;
-  if (!runtime.has_soname_link || folder == folder_of(software.active.path)) fix.push_back(link_soname(runtime));
-  if (software.active.rule == "LD_PRELOAD") fix.emplace_back("unset LD_PRELOAD");
-  if (facts.request.pid) {
-    fix.emplace_back("# Unless the program has an RPATH, which only a rebuild changes, restart it after:");
-  }
-  fix.push_back(put_first(folder, facts));
-  return fix;
-}
-
-std::string active_line(const Software& software) {
-  return formatted("active     {}{}", software.active.path,
-                   software.active.rule.empty() ? "" : ", from " + software.active.rule);
-}
 
 Result no_active_runtime(const Software& software, const Facts& facts) {
   const auto dead =
@@ -217,43 +173,6 @@ Result check_hip_active(const Context& context) {
   }
   return findings.or_pass(
       formatted("HIP {} in {}, from {}", version_of(*runtime), folder_of(runtime->path), software.active.rule));
-}
-
-Result check_hip_ais(const Context& context) {
-  const auto& facts = context.facts;
-  if (auto skip = context.blocked_by({"hip.active"})) return *skip;
-  const auto* runtime = facts.software ? facts.software->active_runtime() : nullptr;
-  if (runtime == nullptr || !facts.software) return skipped_for("hip.active");
-  const auto& software = *facts.software;
-  const auto [answer, source] = offers_ais(*runtime);
-  const bool asked = runtime->probe && runtime->probe->found_ais();
-  if (answer == Answer::yes) {
-    return pass(asked ? "it offers hipAmdFileRead and hipAmdFileWrite"
-                      : "its file has hipAmdFileRead and hipAmdFileWrite; no GPU to ask",
-                {source});
-  }
-  Strings evidence{active_line(software)};
-  if (answer == Answer::unknown) {
-    return conclude(Status::unknown, "cannot tell whether the active HIP runtime has AIS", {evidence.front(), source},
-                    {"# Run on a node with a usable GPU."});
-  }
-  Strings fix{kInstallRocm};
-  const auto* other = alternative_with_ais(software);
-  if (other != nullptr) {
-    evidence.push_back(formatted("installed  {}, has AIS", other->path));
-    fix = switch_to(*other, software, facts);
-  }
-  if (software.chosen_by_target && other != nullptr && other->soname != runtime->soname) {
-    fix = {
-        formatted("# The application is linked to {}. Rebuild it against {}, or install a build for ROCm 7.2 or later.",
-                  runtime->soname, folder_of(other->path))};
-  } else if (software.chosen_by_target &&
-             (contains(runtime->path, "-packages/") || software.active.rule.starts_with("RPATH"))) {
-    fix = {"# The application brings this runtime with it. Install a build of it for ROCm 7.2 or later."};
-  }
-  evidence.push_back(source);
-  return conclude(Status::fail, formatted("the active HIP runtime, {}, has no AIS", version_of(*runtime)), evidence,
-                  fix);
 }
 
 }  // namespace ais
