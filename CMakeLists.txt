@@ -5,6 +5,7 @@ project(ais-check VERSION 0.1.0 LANGUAGES C CXX
 option(AIS_CHECK_TESTS "Build the tests; needs Catch2 and Python with jsonschema" OFF)
 option(AIS_CHECK_WERROR "Treat warnings as errors" OFF)
 option(AIS_CHECK_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(AIS_CHECK_UNITY "Compile each folder as one file: quicker for a whole build, slower after an edit" OFF)
 option(AIS_CHECK_FUZZ "Build the libFuzzer targets; needs Clang and AIS_CHECK_SANITIZE" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -35,6 +36,12 @@ list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(ais STATIC ${sources})
 target_include_directories(ais PUBLIC src)
 target_link_libraries(ais PUBLIC ais_options ais_dependencies)
+set_target_properties(ais PROPERTIES UNITY_BUILD ${AIS_CHECK_UNITY} UNITY_BUILD_MODE GROUP)
+foreach(source ${sources})
+  cmake_path(GET source PARENT_PATH folder)
+  cmake_path(GET folder FILENAME group)
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+endforeach()
 set_source_files_properties(src/report/report.cpp PROPERTIES COMPILE_DEFINITIONS AIS_CHECK_VERSION="${PROJECT_VERSION}")
 
 # GCC 13 takes a copy inside fmt 9 for an overrun.
