@@ -18,11 +18,6 @@ namespace {
 
 constexpr std::size_t kMostLeads = 6;
 
-std::string site_packages_above(const std::string& path) {
-  const auto end = path.rfind("-packages/");
-  return end == std::string::npos ? "" : path.substr(0, end + 9);
-}
-
 Strings runpath_folders(const std::string& file) {
   return mapped(inspect_elf(file).runpaths, [&](const std::string& folder) { return expand_origin(folder, file); });
 }

@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cerrno>
 #include <charconv>
@@ -24,9 +25,7 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
 }
 
 std::string join(const Strings& parts, std::string_view separator) {
-  std::string text;
-  for (const auto& part : parts) text.append(&part == parts.data() ? "" : separator).append(part);
-  return text;
+  return fmt::to_string(fmt::join(parts, separator));
 }
 
 std::string join_some(const Strings& parts, std::size_t most) {

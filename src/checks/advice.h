@@ -6,6 +6,8 @@
 // Wording that several checks share.
 namespace ais {
 
+constexpr const char* kGpuDriverLog = "sudo dmesg | grep -iE 'amdgpu|kfd'";
+
 /// The command that puts a folder first on LD_LIBRARY_PATH, without adding an empty entry.
 std::string put_first(const std::string& folder, const Facts& facts);
 

@@ -22,6 +22,9 @@ struct Check {
   std::string_view question;
   std::string_view causes;
   std::string_view fixes;
+
+  /// Whether this is its id or its group.
+  [[nodiscard]] bool goes_by(std::string_view name) const { return id == name || before(id, ".") == name; }
 };
 
 /// Every check, in the order of judging. `explain`, docs/checks.md and the man page all come from this table.

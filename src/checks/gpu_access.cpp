@@ -56,7 +56,7 @@ Result unreachable_node(std::string summary, const DeviceNode& node, Container c
     fix = {"# A cgroup withholds the GPUs. Ask the scheduler for one, as in:", "srun --gpus=1 ais-check"};
   }
   if (fix.empty()) {
-    fix = {"# The driver should have made this node. See what it said:", "sudo dmesg | grep -iE 'amdgpu|kfd'"};
+    fix = {"# The driver should have made this node. See what it said:", kGpuDriverLog};
   }
   const auto reason = node.error == ENOENT  ? "missing"
                       : node.error == EPERM ? "denied by the device cgroup"
@@ -76,7 +76,7 @@ Result check_gpu_access(const Context& context) {
   if (gpus.hung) {
     return conclude(Status::fail, "the GPU driver does not answer",
                     {"reading its sysfs files or opening its nodes hung"},
-                    {"# See what it said; a GPU may need a reset:", "sudo dmesg | grep -iE 'amdgpu|kfd'"});
+                    {"# See what it said; a GPU may need a reset:", kGpuDriverLog});
   }
   auto nodes = mapped(gpus.nodes, &GpuNode::render);
   const auto withheld = filtered(nodes, [](const DeviceNode& node) { return node.error != 0; });

@@ -49,7 +49,7 @@ Result broken_runtime(const Runtime& runtime, const Software& software, const Fa
   append(evidence, probe.mishap ? mishap_evidence(*probe.mishap) : Strings{probe_failure(runtime)});
   Strings fix{formatted("# Reinstall the package that owns {}.", runtime.path)};
   if (probe.mishap && probe.load) {
-    fix = {"# See what the driver and HIP say:", "sudo dmesg | grep -iE 'amdgpu|kfd'", "AMD_LOG_LEVEL=3 rocminfo"};
+    fix = {"# See what the driver and HIP say:", kGpuDriverLog, "AMD_LOG_LEVEL=3 rocminfo"};
   }
   if (const auto* other = alternative_with_ais(software)) {
     fix.push_back(formatted("# Or switch to HIP {}:", version_of(*other)));

@@ -35,7 +35,7 @@ Result check_hip_ais(const Context& context) {
         formatted("# The application is linked to {}. Rebuild it against {}, or install a build for ROCm 7.2 or later.",
                   runtime->soname, folder_of(other->path))};
   } else if (software.chosen_by_target &&
-             (contains(runtime->path, "-packages/") || software.active.rule.starts_with("RPATH"))) {
+             (!site_packages_above(runtime->path).empty() || software.active.rule.starts_with("RPATH"))) {
     fix = {"# The application brings this runtime with it. Install a build of it for ROCm 7.2 or later."};
   }
   evidence.push_back(source);

@@ -14,7 +14,7 @@ Strings ids_named(const Strings& names, std::string_view option) {
   for (const auto& name : names) {
     const auto before_name = ids.size();
     for (const auto& check : catalog()) {
-      if (check.id == name || before(check.id, ".") == name) ids.emplace_back(check.id);
+      if (check.goes_by(name)) ids.emplace_back(check.id);
     }
     if (ids.size() == before_name) {
       throw Refusal(formatted("{}: no check or group is named '{}'; `ais-check explain` lists them", option, name));

@@ -12,7 +12,7 @@
 namespace ais {
 namespace {
 
-constexpr const char* kDriverLog = "sudo dmesg | grep -iE 'AIS|amdgpu|p2p|nvme' | tail";
+constexpr const char* kReadLog = "sudo dmesg | grep -iE 'AIS|amdgpu|p2p|nvme' | tail";
 
 /// The reads that decide: all of them, or without --path the one that worked.
 std::vector<VolumeRead> deciding_reads(const std::vector<VolumeRead>& reads, const ReadPlan& plan) {
@@ -53,14 +53,14 @@ Result refusal(const Transfer& transfer, const Volume& volume, const Facts& fact
   return conclude(
       Status::fail, summary, evidence,
       {"# Have the driver log why, then read again:", "echo 'file kfd_ais.c +p' | sudo tee /proc/dynamic_debug/control",
-       again_with("-q", facts), kDriverLog});
+       again_with("-q", facts), kReadLog});
 }
 
 Result judge_transfer(const Transfer& transfer, const Volume& volume, const Facts& facts) {
   const auto* call = transfer.api == ReadApi::direct ? "hipAmdFileRead" : "hipFileRead";
   const Strings keep_off{"# Keep applications off the fast path here, and send AMD a capture:",
                          "export HIPFILE_FORCE_COMPAT_MODE=true", again_with("--capture node.json", facts)};
-  const Strings see_log{"# See what the driver said:", kDriverLog};
+  const Strings see_log{"# See what the driver said:", kReadLog};
   switch (transfer.outcome) {
     case Outcome::refused:
       return refusal(transfer, volume, facts);
@@ -79,7 +79,7 @@ Result judge_transfer(const Transfer& transfer, const Volume& volume, const Fact
                       {"# Run again, or give --path a folder that you can write."});
     case Outcome::call_failed:
       return conclude(Status::fail, formatted("{} failed with {}", transfer.step, error_text(transfer)), {},
-                      {formatted("ais-check explain {}", transfer.code), kDriverLog});
+                      {formatted("ais-check explain {}", transfer.code), kReadLog});
     default:
       break;
   }

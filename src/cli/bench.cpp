@@ -1,4 +1,5 @@
 #include "base/error.h"
+#include "checks/advice.h"
 #include "checks/gpu_model.h"
 #include "checks/judge.h"
 #include "checks/link_model.h"
@@ -62,12 +63,9 @@ std::string run_measurements(Session& session, const SampleRequest& wanted, cons
   worker.on_step([&](std::string_view step) {
     progress.show_bar(start ? Seconds(Clock::now() - *start).count() / total : 0, step);
   });
-  const auto trouble = [&] {
-    return formatted("the worker {} during {}", session.mishap().ending, session.mishap().step);
-  };
 
   const auto sample = worker.call(wanted);
-  if (!sample) return trouble();
+  if (!sample) return mishap_text(session.mishap());
   if (!sample->problem.empty()) {
     throw Refusal(formatted("{}; choose a smaller --size or another --path", sample->problem));
   }
@@ -77,7 +75,7 @@ std::string run_measurements(Session& session, const SampleRequest& wanted, cons
     BenchRow row{block};
     for (const auto path : {BenchPath::direct, BenchPath::bounce}) {
       const auto reply = worker.call(BenchRequest{path, block, bench.threads, bench.duration, gpus});
-      if (!reply) return trouble();
+      if (!reply) return mishap_text(session.mishap());
       if (!reply->problem.empty()) {
         return formatted("the {} path failed at {}: {}", name_of(path), bytes_text(block), trimmed(reply->problem));
       }

@@ -33,7 +33,7 @@ struct Explanation {
 Explanation look_up(const std::string& question) {
   Explanation found;
   for (const auto& check : catalog()) {
-    if (question.empty() || check.id == question || before(check.id, ".") == question) {
+    if (question.empty() || check.goes_by(question)) {
       found.checks.push_back({check.id, check.question, check.causes, check.fixes});
     }
   }

@@ -18,7 +18,7 @@ struct Raw {
   bool no_read = false;
   bool force_read = false;
   std::string format = "text";
-  double timeout = 20;
+  double timeout = Options{}.timeout.count();
   int pid = 0;
   std::string size;
   Strings block_sizes;

@@ -69,6 +69,13 @@ struct Gpus {
   AIS_RECORD(hung, topology_error, kfd, physical, nodes, denied_nodes, amd_on_bus, nvidia_on_bus)
 };
 
+constexpr std::string_view kPciDevices = "/sys/bus/pci/devices";
+
+/// Tells "0000:03:00.0" from the other names in a sysfs path.
+constexpr bool is_pci_address(std::string_view name) {
+  return name.size() >= 12 && name[name.size() - 2] == '.' && name[name.size() - 5] == ':';
+}
+
 /// Zeros where sysfs does not say.
 struct PciLink {
   double speed = 0;  ///< GT/s

@@ -65,6 +65,12 @@ std::string prefix_of(const std::string& library_folder) {
   return prefix.ends_with("/hip") ? folder_of(prefix) : prefix;
 }
 
+std::string site_packages_above(const std::string& path) {
+  constexpr std::string_view kEnding = "-packages/";
+  const auto at = path.rfind(kEnding);
+  return at == std::string::npos ? "" : path.substr(0, at + kEnding.size() - 1);
+}
+
 std::string_view title_of(RocmPart part) {
   const auto* found = first(kParts, [&](const PartName& name) { return name.part == part; });
   return found != nullptr ? found->title : "";

@@ -20,6 +20,9 @@ bool is_library_name(std::string_view name);
 RocmPart rocm_part(std::string_view path);
 /// The install that a library folder belongs to: /opt/rocm for /opt/rocm/lib.
 std::string prefix_of(const std::string& library_folder);
+/// The site-packages or dist-packages folder that holds a file; empty if none does.
+std::string site_packages_above(const std::string& path);
+
 /// "HIP", "hipFile".
 std::string_view title_of(RocmPart part);
 

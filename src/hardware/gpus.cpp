@@ -13,7 +13,7 @@ namespace ais {
 namespace {
 
 constexpr const char* kNodes = "/sys/class/kfd/kfd/topology/nodes";
-constexpr const char* kPciDevices = "/sys/bus/pci/devices";
+
 constexpr std::uint64_t kAisCapability = 0x40;
 constexpr std::uint64_t kXgmiLink = 11;
 
@@ -66,7 +66,7 @@ Gpu read_gpu(const std::string& pci, KfdProperties& properties) {
 }
 
 void search_bus(Gpus& gpus) {
-  const auto addresses = list_folder(kPciDevices);
+  const auto addresses = list_folder(std::string(kPciDevices));
   if (addresses) gpus.amd_on_bus = Answer::no;
   for (const auto& name : addresses.value) {
     const auto folder = path_in(kPciDevices, name);

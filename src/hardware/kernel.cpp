@@ -3,6 +3,7 @@
 #include <cerrno>
 
 #include "base/lists.h"
+#include "system/abandonable.h"
 #include "system/files.h"
 
 namespace ais {
@@ -69,15 +70,7 @@ Driver read_module() {
   return driver;
 }
 
-}  // namespace
-
-Kernel observe_kernel(const std::string& release, const Gpus& gpus) {
-  Kernel kernel{.driver = read_module()};
-  if (const auto* up = first(gpus.physical, [](const Gpu& gpu) { return !gpu.ais_sign.empty(); })) {
-    kernel.driver.loaded = Answer::yes;
-    kernel.p2pdma = kernel.driver.has_ais = {Answer::yes, formatted("AIS is up on {}: {}", up->pci, up->ais_sign)};
-    return kernel;
-  }
+Kernel ask_files(const std::string& release, Kernel kernel) {
   const auto config = ask_configs(release);
   kernel.p2pdma = config.finding;
   const bool driver_open = kernel.driver.loaded != Answer::no && kernel.driver.has_ais.answer == Answer::unknown;
@@ -94,6 +87,19 @@ Kernel observe_kernel(const std::string& release, const Gpus& gpus) {
     kernel.driver.has_ais = finding(symbols.ais, "kfd_ais_rw_file");
   }
   return kernel;
+}
+
+}  // namespace
+
+Kernel observe_kernel(const std::string& release, const Gpus& gpus, Seconds timeout) {
+  Kernel kernel{{Answer::unknown, "reading the kernel's config or symbols hung"}, read_module()};
+  if (const auto* up = first(gpus.physical, [](const Gpu& gpu) { return !gpu.ais_sign.empty(); })) {
+    kernel.driver.loaded = Answer::yes;
+    kernel.p2pdma = kernel.driver.has_ais = {Answer::yes, formatted("AIS is up on {}: {}", up->pci, up->ais_sign)};
+    return kernel;
+  }
+  // A config may be a link into a dead mount.
+  return abandonably(timeout, "the kernel's config", [&] { return ask_files(release, kernel); }).value_or(kernel);
 }
 
 }  // namespace ais

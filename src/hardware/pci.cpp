@@ -12,10 +12,6 @@
 namespace ais {
 namespace {
 
-bool is_address(std::string_view name) {
-  return name.size() >= 12 && name[name.size() - 2] == '.' && name[name.size() - 5] == ':';
-}
-
 std::string id_of(const std::string& folder) {
   return formatted("{:04x}:{:04x}", read_number(folder + "/vendor", 16).value_or(0),
                    read_number(folder + "/device", 16).value_or(0));
@@ -60,7 +56,7 @@ PciDevice read_device(const std::string& folder, int height) {
 
 /// As pci_host_bridge_dev() in Linux: the bus's first device, if it is 00.0 or a root port.
 std::string host_bridge_id(const std::string& bus) {
-  const auto names = list_folder(bus, is_address).value;
+  const auto names = list_folder(bus, is_pci_address).value;
   if (names.empty()) return {};
   const auto folder = path_in(bus, names.front());
   return names.front().ends_with(":00.0") || read_attribute(folder + "/class").starts_with("0x0604") ? id_of(folder)
@@ -87,10 +83,10 @@ Answer acs_redirects(const ConfigReader& read) {
 
 PciTree with_devices(PciTree tree, const Strings& addresses) {
   for (const auto& address : addresses) {
-    const auto target = link_target("/sys/bus/pci/devices/" + address);
+    const auto target = link_target(path_in(kPciDevices, address));
     if (target.empty()) continue;
-    auto folder = normalized(target.starts_with('/') ? target : "/sys/bus/pci/devices/" + target);
-    for (int height = 0; is_address(file_name(folder)); folder = folder_of(folder), ++height) {
+    auto folder = normalized(target.starts_with('/') ? target : path_in(kPciDevices, target));
+    for (int height = 0; is_pci_address(file_name(folder)); folder = folder_of(folder), ++height) {
       if (!tree.devices.contains(file_name(folder))) tree.devices[file_name(folder)] = read_device(folder, height);
     }
     if (!tree.host_bridges.contains(file_name(folder))) tree.host_bridges[file_name(folder)] = host_bridge_id(folder);

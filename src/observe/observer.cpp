@@ -25,9 +25,9 @@ struct GpuSide {
   AIS_RECORD(gpus, pci)
 };
 
-GpuSide observe_gpu_side() {
+GpuSide observe_gpu_side(bool with_routes) {
   auto gpus = observe_gpus();
-  auto pci = with_devices({}, mapped(gpus.physical, &Gpu::pci));
+  auto pci = with_routes ? with_devices({}, mapped(gpus.physical, &Gpu::pci)) : PciTree{};
   return {std::move(gpus), std::move(pci)};
 }
 
@@ -49,14 +49,6 @@ void refuse_missing_prefixes(const Strings& prefixes, Seconds timeout) {
   for (std::size_t index = 0; index < prefixes.size(); ++index) {
     if (errors[index] == ENOENT) throw Refusal(formatted("--prefix {}: {}", prefixes[index], errno_text(ENOENT)));
   }
-}
-
-/// Without a GPU to answer for it, this reads kernel configs, which may be links into a dead mount.
-Kernel kernel_facts(const std::string& release, const Gpus& gpus, Seconds timeout) {
-  const auto observe = [&] { return observe_kernel(release, gpus); };
-  if (any(gpus.physical, [](const Gpu& gpu) { return !gpu.ais_sign.empty(); })) return observe();
-  const Finding silence{Answer::unknown, "reading the kernel's config or symbols hung"};
-  return abandonably(timeout, "the kernel's config", observe).value_or(Kernel{silence, {.has_ais = silence}});
 }
 
 Software software_elsewhere(const Process& process) {
@@ -108,9 +100,9 @@ void Observer::observe_hardware_and_software(Environment environment, const std:
 
   // These run in other processes, side by side.
   if ((needs & kNeedsHip) != 0) software_ = std::make_unique<SoftwareObserver>(request, environment, timeout);
-  Abandonable<GpuSide> gpu_search(std::vector{0}, [](int) { return observe_gpu_side(); });
-
-  if ((needs & kNeedsStorage) != 0 || !request.paths.empty()) facts_.storage = observe_storage(request.paths, timeout);
+  const bool needs_storage = (needs & kNeedsStorage) != 0 || !request.paths.empty();
+  Abandonable<GpuSide> gpu_search(std::vector{needs_storage}, observe_gpu_side);
+  if (needs_storage) facts_.storage = observe_storage(request.paths, timeout);
   std::optional<Target> target;
   if (process) target = target_of_process(*process);
   if (!request.app.empty()) {
@@ -121,7 +113,7 @@ void Observer::observe_hardware_and_software(Environment environment, const std:
 
   auto gpu_side = gpu_search.collect(timeout, "the GPU driver").front().value_or(GpuSide{{.hung = true}});
   const auto& gpus = facts_.gpus.emplace(std::move(gpu_side.gpus));
-  facts_.kernel = kernel_facts(facts_.host.value_or(Host{}).kernel, gpus, timeout);
+  facts_.kernel = observe_kernel(facts_.host.value_or(Host{}).kernel, gpus, timeout);
   if (facts_.storage) facts_.pci = with_devices(std::move(gpu_side.pci), drive_addresses(*facts_.storage));
   if (!software_) return;
   software_->finish_probe();
@@ -133,17 +125,17 @@ void Observer::observe_hardware_and_software(Environment environment, const std:
 
 void Observer::read_and_probe_hipfile(const Strings& selected) {
   const auto needs = needs_of(selected);
-  if ((needs & kNeedsRead) == 0 || facts_.request.read == ReadMode::none || !facts_.storage) {
-    if ((needs & kNeedsHipFile) != 0) software_->probe_hipfile();
-    return;
+  ReadPlan plan;
+  bool may_use_hipfile = false;
+  if ((needs & kNeedsRead) != 0 && facts_.request.read != ReadMode::none && facts_.storage) {
+    const auto context = run_checks(facts_, selected);
+    plan = plan_reads(context);
+    may_use_hipfile = (needs & kNeedsHipFileRead) != 0 && !context.failed("hipfile.settings");
+    facts_.reads = read_directly(plan, *facts_.storage, software_->session());
   }
-  const auto context = run_checks(facts_, selected);
-  const auto plan = plan_reads(context);
-  auto& reads = facts_.reads.emplace(read_directly(plan, *facts_.storage, software_->session()));
   if ((needs & kNeedsHipFile) != 0) software_->probe_hipfile();
-  if ((needs & kNeedsHipFileRead) != 0 && software_->software().hipfile.usable() &&
-      !context.failed("hipfile.settings")) {
-    read_through_hipfile(plan, *facts_.storage, software_->session(), reads);
+  if (may_use_hipfile && software_->software().hipfile.usable() && facts_.storage && facts_.reads) {
+    read_through_hipfile(plan, *facts_.storage, software_->session(), *facts_.reads);
   }
 }
 

@@ -13,7 +13,7 @@ class SoftwareObserver;
 struct Process;
 
 struct ObserveOptions {
-  Seconds timeout{20};
+  Seconds timeout{};
   bool keep_all_libraries = false;
 };
 

@@ -76,8 +76,7 @@ Mishap Session::mishap() const {
 std::vector<LoadedLibrary> Session::take_rocm_libraries() {
   std::vector<LoadedLibrary> libraries;
   for (const auto& search : worker_->take_searches()) {
-    // Asked for a name that it lacks, hipGetProcAddress opens whichever libamdhip64.so is found. Only our probe asks
-    // that.
+    // Only our probe asks hipGetProcAddress for a name that it may lack, which makes it open any libamdhip64.so.
     const bool is_probes_doing = search.name == kHipName && rocm_part(search.needed_by) == RocmPart::hip;
     if (search.mapped && rocm_part(search.name) != RocmPart::none && !is_probes_doing) {
       libraries.push_back({search.name, canonical_or_same(search.last_tried), search.rule,

@@ -33,8 +33,6 @@ const LoadedLibrary* part_among(const std::vector<LoadedLibrary>& libraries, Roc
   return first(libraries, [&](const LoadedLibrary& library) { return rocm_part(library.name) == part; });
 }
 
-bool is_loaded(const Probe& probe) { return probe.start.has_value() && !probe.mishap; }
-
 }  // namespace
 
 SoftwareObserver::SoftwareObserver(const Request& request, const Environment& environment, Seconds timeout)
@@ -102,7 +100,7 @@ void SoftwareObserver::follow_target(const Target& target) {
       hipfile != nullptr && !hipfile->path.empty()) {
     software_.hipfile.library = *hipfile;
   } else if (const auto beside = path_in(folder_of(hip->path), kHipFileName);
-             contains(beside, "-packages/") && exists(beside)) {
+             !site_packages_above(beside).empty() && exists(beside)) {
     software_.hipfile.library = {std::string(kHipFileName), canonical_or_same(beside), "the wheel of its HIP"};
   }
 }
@@ -115,6 +113,11 @@ LibraryChoice SoftwareObserver::choice_of(const LoadedLibrary& library) const {
             return !stem.starts_with("ld-") &&
                    !has(Strings{"libc", "libm", "libdl", "libpthread", "librt"}, before(stem, "-"));
           })};
+}
+
+std::string SoftwareObserver::objection_to_target(const std::string& path, const LibraryChoice& choice) const {
+  const bool chosen_by_file = target_ && target_->chosen_by_file && software_.chosen_by_target;
+  return chosen_by_file ? objection_to(path, choice.dependencies, environment_, timeout_) : "";
 }
 
 void SoftwareObserver::begin_probe(const std::optional<Target>& target) {
@@ -136,15 +139,12 @@ void SoftwareObserver::begin_probe(const std::optional<Target>& target) {
   if (software_.active.path.empty()) return;
 
   const auto choice = choice_of(software_.active);
-  if (target && target->chosen_by_file && software_.chosen_by_target) {
-    auto objection = objection_to(software_.active.path, choice.dependencies, environment_, timeout_);
-    if (!objection.empty()) {
-      listed(software_.active.path, "").probe = Probe{.withheld = std::move(objection)};
-      return;
-    }
+  if (auto objection = objection_to_target(software_.active.path, choice); !objection.empty()) {
+    listed(software_.active.path, "").probe = Probe{.withheld = std::move(objection)};
+    return;
   }
   session_.begin_probe(choice);
-  probing_ = true;
+  hip_ = HipState::starting;
 }
 
 std::vector<Fault> SoftwareObserver::faults_of(const std::string& path) {
@@ -167,14 +167,14 @@ void SoftwareObserver::note_loaded_libraries() {
 }
 
 void SoftwareObserver::finish_probe() {
-  if (!probing_) return;
+  if (hip_ != HipState::starting) return;
   auto probe = session_.finish_probe();
   // The link map has the last word on which file it is.
   if (probe.load && !probe.load->path.empty()) {
     software_.active.path = listed(probe.load->path, software_.active.rule).path;
   }
   if (!probe.load || !probe.load->error.empty()) software_.faults = faults_of(software_.active.path);
-  probing_ = is_loaded(probe);
+  hip_ = probe.start && !probe.mishap ? HipState::started : HipState::absent;
   listed(software_.active.path, "").probe = std::move(probe);
   for (const auto& library : {software_.active, software_.hipfile.library}) {
     if (!library.path.empty()) software_.stack.push_back(library);
@@ -184,12 +184,10 @@ void SoftwareObserver::finish_probe() {
 
 void SoftwareObserver::probe_hipfile() {
   auto& hipfile = software_.hipfile;
-  if (!probing_ || hipfile.library.path.empty()) return;
+  if (hip_ != HipState::started || hipfile.library.path.empty()) return;
   const auto choice = choice_of(hipfile.library);
-  if (target_ && target_->chosen_by_file && software_.chosen_by_target) {
-    hipfile.withheld = objection_to(hipfile.library.path, choice.dependencies, environment_, timeout_);
-    if (!hipfile.withheld.empty()) return;
-  }
+  hipfile.withheld = objection_to_target(hipfile.library.path, choice);
+  if (!hipfile.withheld.empty()) return;
   hipfile.load = session_.load_hipfile(choice);
   if (!hipfile.load) hipfile.mishap = session_.mishap();
   if (!hipfile.load || !hipfile.load->error.empty()) hipfile.faults = faults_of(hipfile.library.path);
@@ -199,8 +197,7 @@ void SoftwareObserver::probe_hipfile() {
 void SoftwareObserver::probe_inactive_runtimes() {
   for (auto& runtime : software_.runtimes) {
     if (runtime.probe || !runtime.problem.empty()) continue;
-    // A process for each, since two runtimes would share the first one's HSA. It is judged as it would be once switched
-    // to.
+    // A process for each, since two runtimes would share one HSA. Each is judged as if it came first on the path.
     auto environment = environment_;
     const auto usual = variable(environment, "LD_LIBRARY_PATH");
     environment["LD_LIBRARY_PATH"] = folder_of(runtime.path) + (usual.empty() ? "" : ":" + usual);

@@ -26,6 +26,8 @@ class SoftwareObserver {
   void follow_target(const Target& target);
   Runtime& listed(const std::string& path, const std::string& found_by);
   [[nodiscard]] LibraryChoice choice_of(const LoadedLibrary& library) const;
+  /// Why root must not load what --app brings; empty if it may.
+  [[nodiscard]] std::string objection_to_target(const std::string& path, const LibraryChoice& choice) const;
   std::vector<Fault> faults_of(const std::string& path);
   void note_loaded_libraries();
 
@@ -36,7 +38,7 @@ class SoftwareObserver {
   Discovery discovery_;
   std::optional<Target> target_;
   Software software_;
-  bool probing_ = false;
+  enum class HipState : std::uint8_t { absent, starting, started } hip_ = HipState::absent;
 };
 
 }  // namespace ais

@@ -18,6 +18,9 @@ class Page {
   void lines(const Strings& lines, std::size_t indent);
   /// Breaks at spaces, to fit 80 columns.
   void paragraph(std::string_view text, std::size_t indent);
+  /// Adds the program's own words, tabs and all.
+  void verbatim(std::string_view text) { text_ += text; }
+
   [[nodiscard]] const std::string& text() const { return text_; }
 
  private:

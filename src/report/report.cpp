@@ -1,5 +1,7 @@
 #include "report/report.h"
 
+#include <span>
+
 #include "base/quoting.h"
 #include "checks/gpu_model.h"
 #include "checks/read_plan.h"
@@ -16,6 +18,10 @@ std::optional<bool> known(Answer answer) {
 }
 std::optional<std::string> unless_empty(const std::string& text) {
   return text.empty() ? std::nullopt : std::optional(text);
+}
+
+std::span<const VolumeRead> reads_of(const Facts& facts) {
+  return facts.reads ? *facts.reads : std::span<const VolumeRead>{};
 }
 
 RuntimeEntry runtime_entry(const Runtime& runtime, const Software& software) {
@@ -63,7 +69,7 @@ VolumeEntry volume_entry(const Storage& storage, std::size_t index, const Facts&
     entry.drives.push_back({drive->name, drive->type, unless_empty(drive->pci)});
   }
   if (const auto* gpu = nearest_gpu(facts, judged_gpus(facts), volume)) entry.nearest_gpu = gpu->pci;
-  for (const auto& read : facts.reads.value_or(std::vector<VolumeRead>{})) {
+  for (const auto& read : reads_of(facts)) {
     if (read.volume != index) continue;
     entry.verified |= read.verified(ReadApi::direct);
     if (read.sample.alignment) entry.alignment = read.sample.alignment;
@@ -127,7 +133,7 @@ Report make_report(const Facts& facts) {
     for (std::size_t index = 0; index < storage.volumes.size(); ++index) {
       report.volumes.push_back(volume_entry(storage, index, facts));
     }
-    for (const auto& read : facts.reads.value_or(std::vector<VolumeRead>{})) {
+    for (const auto& read : reads_of(facts)) {
       for (const auto& transfer : read.transfers) {
         report.reads.push_back({transfer.api, transfer.gpu, storage.volumes[read.volume].mount, read.sample.size,
                                 transfer.outcome == Outcome::verified, transfer.outcome,

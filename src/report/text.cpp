@@ -47,11 +47,9 @@ class TextReport {
       volumes();
     }
     if (verbose_) drawings();
-    auto body = page_.text();
-    if (facts_.request.libs.empty()) body += block_for_scripts();
-    const auto mark = page_.text().size();
+    if (facts_.request.libs.empty()) page_.verbatim(block_for_scripts());
     conclusion();
-    return body + page_.text().substr(mark);
+    return page_.text();
   }
 
  private:

@@ -2,6 +2,7 @@
 
 #include "base/lists.h"
 #include "base/paths.h"
+#include "facts/hardware.h"
 #include "system/files.h"
 
 namespace ais {
@@ -15,8 +16,7 @@ bool is_controller(std::string_view name) { return name.starts_with("nvme") && p
 /// The nearest PCI function above a sysfs folder.
 std::string pci_above(std::string folder) {
   for (; folder.size() > 1; folder = folder_of(folder)) {
-    auto name = file_name(folder);
-    if (std::count(name.begin(), name.end(), ':') == 2 && name[name.size() - 2] == '.') return name;
+    if (auto name = file_name(folder); is_pci_address(name)) return name;
   }
   return {};
 }

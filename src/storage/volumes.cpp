@@ -29,7 +29,7 @@ bool is_remote(const Mount& mount) {
   return has(kRemote, mount.file_system);
 }
 
-bool has_block_device(const Mount& mount) { return !mount.device.starts_with("0:"); }
+bool has_block_device(const Mount& mount) { return is_block_number(mount.device); }
 
 bool holds_data(const Mount& mount) {
   if (is_within(mount.point, "/boot") || mount.file_system == "squashfs") return false;
@@ -51,7 +51,7 @@ Touch touch(const std::string& path) {
   const auto resolved = canonical(path);
   const auto info = file_info(resolved.value);
   if (!resolved || !info) return {.error = resolved ? info.error : resolved.error};
-  const bool searchable = info->type == FileType::folder && !info->device.starts_with("0:");
+  const bool searchable = info->type == FileType::folder && is_block_number(info->device);
   return {0, resolved.value, info->type, info->device,
           searchable ? alignment_in(resolved.value, info->device) : info->direct_alignment};
 }
@@ -94,8 +94,7 @@ std::vector<std::vector<const Mount*>> mounts_by_volume(const MountTable& table)
   return filtered(groups, [](const auto& group) { return !group.empty(); });
 }
 
-/// Prefers a mount that this user can write. A container's /etc/hosts is a bind mount of one file, and no place for
-/// data.
+/// Prefers a mount that this user can write. A bound file, such as a container's /etc/hosts, is no place for data.
 Touch touch_best_mount(const std::vector<const Mount*>& mounts) {
   Touch best;
   for (const auto* mount : mounts) {

@@ -24,6 +24,7 @@ constexpr std::size_t kMaxOutput = 8 * kMiB;
 constexpr std::size_t kMaxLine = 16 * kMiB;
 constexpr Seconds kTimeToDie{1};
 
+/// sigabbrev_np would do, but needs glibc 2.32.
 std::string signal_name(int number) {
   constexpr std::array names{"0",   "HUP",  "INT",  "QUIT", "ILL",  "TRAP", "ABRT", "BUS",
                              "FPE", "KILL", "USR1", "SEGV", "USR2", "PIPE", "ALRM", "TERM"};

@@ -1,11 +1,11 @@
 #include "worker/sample.h"
 
 #include <fcntl.h>
-#include <sys/random.h>
 #include <unistd.h>
 
 #include <cstring>
 #include <deque>
+#include <random>
 
 #include "base/lists.h"
 #include "base/paths.h"
@@ -24,17 +24,11 @@ constexpr Seconds kLongestSearch{2};
 
 OpenSample none(std::string problem) { return {.facts = {.problem = std::move(problem)}}; }
 
-/// SplitMix64: the data need only differ from run to run and from block to block.
+/// The data need only differ from run to run and from block to block.
 void fill_randomly(std::span<char> bytes) {
-  std::uint64_t state = 0;
-  if (getrandom(&state, sizeof state, GRND_NONBLOCK) < 0) {
-    state = static_cast<std::uint64_t>(Clock::now().time_since_epoch().count());
-  }
-  for (std::size_t at = 0; at + sizeof state <= bytes.size(); at += sizeof state) {
-    auto word = state += 0x9e3779b97f4a7c15;
-    word = (word ^ (word >> 30)) * 0xbf58476d1ce4e5b9;
-    word = (word ^ (word >> 27)) * 0x94d049bb133111eb;
-    word ^= word >> 31;
+  static std::mt19937_64 generator(static_cast<std::uint64_t>(Clock::now().time_since_epoch().count()));
+  for (std::size_t at = 0; at + sizeof(std::uint64_t) <= bytes.size(); at += sizeof(std::uint64_t)) {
+    const std::uint64_t word = generator();
     std::memcpy(&bytes[at], &word, sizeof word);
   }
 }
@@ -47,7 +41,7 @@ OpenSample open_direct(const std::string& path, const std::string& shown, const 
   }
   const auto info = file_info(sample.file.get());
   if (info->type != FileType::regular && info->type != FileType::block) return none(shown + " is not a file");
-  if (info->device != request.device && !request.device.starts_with("0:")) {
+  if (info->device != request.device && is_block_number(request.device)) {
     return none(shown + " is not on the device that was judged");
   }
   if (info->direct_alignment == 0U) {

@@ -1,7 +1,7 @@
 #include <cerrno>
 
-#include "checks/read_plan.h"
 #include "checks/link_model.h"
+#include "checks/read_plan.h"
 #include "checks/route_model.h"
 #include "checks/volume_model.h"
 #include "testing.h"
