@@ -11,6 +11,7 @@ from xml.etree import ElementTree
 from host import SANITIZED, SOURCE, HostTest, put
 
 SAMPLES = SOURCE / "tests/samples"
+PROSE = {"summary", "evidence", "fix", "reason", "stack", "found_by"}
 HOSTILE = os.fsdecode(b' "<b>&\\\n\x1b[31m\xc2\x9b\xff\xef\xbf\xbf\'$(x)%41')
 
 
@@ -27,10 +28,27 @@ class Captures(HostTest):
         self.assertNotIn("hunter2", capture.read_text())
 
     def test_stored_captures_give_their_stored_reports(self):
-        for report in SAMPLES.glob("report-v1-*.json"):
+        def assert_kept(stored, now, where):
+            """Later releases may add keys and checks, and reword what is written for people."""
+            if isinstance(stored, dict):
+                for key in stored:
+                    self.assertIn(key, now, where)
+                    if key not in PROSE and f"{where}.{key}" != "report.version":
+                        assert_kept(stored[key], now[key], f"{where}.{key}")
+            elif isinstance(stored, list):
+                if where == "report.checks":
+                    now = [check for check in now if check["id"] in {old["id"] for old in stored}]
+                for old, new in zip(stored, now, strict=True):
+                    assert_kept(old, new, where)
+            else:
+                self.assertEqual(now, stored, where)
+
+        reports = sorted(SAMPLES.glob("report-v*.json"))
+        self.assertGreaterEqual(len(reports), 4)
+        for report in reports:
             stored = json.loads(report.read_text())
             replayed = self.expect({"ready": 0, "not_ready": 1}[stored["verdict"]], "--replay", str(report).replace("report-", "capture-"))
-            self.assertEqual(replayed | {"version": ""}, stored | {"version": ""})
+            assert_kept(stored, replayed, "report")
 
     def test_the_examples(self):
         self.assertTrue(self.expect(0, "--replay", SOURCE / "examples/simulated-ready.json")["proven"])
