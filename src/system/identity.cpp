@@ -1,24 +1,44 @@
 #include "system/identity.h"
 
 #include <grp.h>
-#include <linux/securebits.h>
+#include <linux/capability.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
+
+#include <array>
 
 #include "base/error.h"
 #include "base/text.h"
 
 namespace ais {
 
+namespace {
+
+/// A program that root starts gets root's bounding and inheritable sets, so both lose whatever is not `kept`.
+bool limit_children_to(std::uint64_t kept) {
+  __user_cap_header_struct header{.version = _LINUX_CAPABILITY_VERSION_3};
+  std::array<__user_cap_data_struct, 2> own{};
+  if (syscall(SYS_capget, &header, own.data()) != 0) return false;
+  own[0].inheritable &= static_cast<std::uint32_t>(kept);
+  own[1].inheritable &= static_cast<std::uint32_t>(kept >> 32);
+  for (unsigned long capability = 0; capability < 64; ++capability) {
+    const bool is_surplus = (kept >> capability & 1) == 0 && prctl(PR_CAPBSET_READ, capability) == 1;
+    if (is_surplus && prctl(PR_CAPBSET_DROP, capability) != 0) return false;
+  }
+  return syscall(SYS_capset, &header, own.data()) == 0;
+}
+
+}  // namespace
+
 std::uint32_t effective_user() { return geteuid(); }
 
 ActingAs::ActingAs(const Identity& identity) {
   if (geteuid() != 0) return;
-  constexpr std::uint64_t kSysAdmin = 1U << 21;
   if (identity.user == 0) {
-    // A root process that was stripped of its capabilities must not get them back through our worker.
-    if ((identity.capabilities & kSysAdmin) == 0) prctl(PR_SET_SECUREBITS, SECBIT_NOROOT | SECBIT_NOROOT_LOCKED);
-    return;
+    // A root process that was stripped of some capabilities must not get them back through our worker.
+    if (limit_children_to(identity.capabilities)) return;
+    throw Refusal("cannot give up the capabilities that the process lacks: " + errno_text(errno));
   }
   own_groups_.resize(static_cast<std::size_t>(getgroups(0, nullptr)));
   acting_ = getgroups(static_cast<int>(own_groups_.size()), own_groups_.data()) >= 0 &&

@@ -4,6 +4,8 @@
 //   STANDIN_LOG    a file that gets a line for each load and each read
 
 #include <fcntl.h>
+#include <linux/capability.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -53,6 +55,7 @@ __attribute__((constructor)) void on_load() {
   int strays = 0;
   for (int descriptor = 3; descriptor < 256; ++descriptor) strays += fcntl(descriptor, F_GETFD) == 0 ? 1 : 0;
   log("load %d user=%d strays=%d\n", RELEASE, static_cast<int>(getuid()), strays);
+  log("capabilities chown=%d net_raw=%d\n", prctl(PR_CAPBSET_READ, CAP_CHOWN), prctl(PR_CAPBSET_READ, CAP_NET_RAW));
   if (has_fault("abort")) std::abort();
   if (has_fault("exit")) std::exit(0);
   if (has_fault("noisy")) {

@@ -20,12 +20,21 @@ def sh(*command):
     subprocess.run(list(map(str, command)), check=True)
 
 
+def opens(device):
+    try:
+        os.close(os.open(device, os.O_RDWR))
+    except OSError:
+        return False
+    return True
+
+
 def after(script):
     """A wrapper that changes a mount namespace of the run's own."""
     return ["env", "-u", "LD_PRELOAD", "unshare", "-m", "sh", "-c", f'{script} && exec "$@"', "sh"]
 
 
 class Faults(HostTest):
+    @unittest.skipUnless(opens("/dev/loop-control"), "this machine offers no loop devices")
     def test_a_full_disk(self):
         sh("mkfs.ext4", "-qF", "-m0", put(self.top, image=b"") / "image", "8M")
         sh("mount", "-o", "loop", self.top / "image", self.data)
@@ -58,6 +67,7 @@ class Faults(HostTest):
         self.run_tool(1, wrapper=after("mount -t tmpfs none /sys"))
         self.assertNotIn("no AMD GPU", self.stdout)
 
+    @unittest.skipUnless(opens("/dev/fuse"), "this machine offers no FUSE")
     def test_a_file_server_that_never_answers(self):
         dead = put(self.top / "dead")
         with open("/dev/fuse", "r+b", buffering=0) as fuse:
@@ -112,6 +122,13 @@ class Rights(HostTest):
         self.expect(0, "--pid", pid, "--only", "hip", "-o", "/dev/stdout")
         self.assertEqual(self.logged("load"), [f"load 702 user={OTHER} strays=0"])
 
+    def test_a_root_process_does_not_get_a_capability_back(self):
+        pid = self.serve("setpriv", "--bounding-set=-net_raw", "--inh-caps=-net_raw")
+        del self.env["LD_PRELOAD"]
+        self.expect(0, "--pid", pid, "--only", "hip")
+        self.assertEqual(self.logged("capabilities"), ["capabilities chown=1 net_raw=0"])
+        self.refused("capabilities", "--pid", pid, wrapper=["setpriv", "--bounding-set=-setpcap", "--inh-caps=-setpcap"])
+
     def test_a_process_in_another_mount_namespace(self):
         self.expect(3, "--pid", self.serve("unshare", "-m"))
         self.status("hip.active", "unknown", "libamdhip64.so.7.2.100", "nsenter")
@@ -136,4 +153,4 @@ class Rights(HostTest):
 if os.geteuid() != 0 or LIBC.unshare(0x20000) != 0:
     sys.exit("these tests need root, for mount namespaces")
 sh("mount", "--make-rprivate", "/")
-unittest.main()
+unittest.main(verbosity=2)
