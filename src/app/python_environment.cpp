@@ -42,11 +42,12 @@ Strings bundled_rocm(const std::string& python_environment) {
     return rocm_part(name) == RocmPart::hip || rocm_part(name) == RocmPart::hipfile;
   };
   auto candidates = glob_in(python_environment, "lib/*.so*");
-  for (const auto& site : site_packages_of(python_environment)) collect_libraries(site, 0, candidates);
+  const auto sites = site_packages_of(python_environment);
+  for (const auto& site : sites) collect_libraries(site, 0, candidates);
   Strings consumers;
   Strings libraries;
   for (const auto& path : candidates) {
-    if (!is_a(FileType::regular, path)) continue;
+    if (!is_a(FileType::regular, path) || is_shadowed(path, sites)) continue;
     if (is_hip_or_hipfile(path)) {
       add_once(libraries, canonical_or_same(path));
     } else if (rocm_part(path) == RocmPart::none && any(inspect_elf(path).needed, is_hip_or_hipfile)) {

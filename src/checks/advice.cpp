@@ -11,8 +11,9 @@ std::string put_first(const std::string& folder, const Facts& facts) {
 }
 
 std::string load_instead(const std::string& file, std::string_view rule, const Facts& facts) {
-  // An RPATH comes before LD_LIBRARY_PATH.
-  return rule.starts_with("RPATH") ? "export LD_PRELOAD=" + shell_word(file) : put_first(folder_of(file), facts);
+  // Both come before LD_LIBRARY_PATH.
+  return rule.starts_with("RPATH") || rule == kRulePreload ? "export LD_PRELOAD=" + shell_word(file)
+                                                           : put_first(folder_of(file), facts);
 }
 
 std::string again_with(std::string_view option, const Facts& facts) {

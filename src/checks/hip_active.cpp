@@ -25,9 +25,14 @@ Result no_active_runtime(const Software& software, const Facts& facts) {
           Status::fail, "no HIP runtime that was found can be used", evidence,
           {"# Mend its permissions, or reinstall it:", "namei -l " + shell_word(software.runtimes.front().path)});
     }
+    if (const auto& denied = software.denied_places; !denied.empty()) {
+      append(evidence, mapped(denied, [](const std::string& place) { return place + ": permission denied"; }));
+      return conclude(Status::fail, "no HIP runtime was found where this user may read", evidence,
+                      {"# If it is in there, open that folder to this user. To see where the way is closed:",
+                       "namei -l " + shell_word(denied.front()), kInstallRocm});
+    }
     return conclude(Status::fail, "no HIP runtime was found", evidence,
-                    {kInstallRocm, "# If it is installed, see that this user may read its folder, and name it:",
-                     "ais-check --prefix /path/to/rocm"});
+                    {kInstallRocm, "# If it is installed, name it:", "ais-check --prefix /path/to/rocm"});
   }
   auto fix = switch_to(*best, software, facts);
   append(fix, {"# Or, for every user:",

@@ -79,9 +79,10 @@ void judge_other_runtimes(const Software& software, const Facts& facts, Findings
   for (const auto& runtime : software.runtimes) {
     if (!runtime.in_python_environment || runtime.path == active.path || !facts.host) continue;
     const auto environment = variable(facts.host->variables, "VIRTUAL_ENV");
-    const auto root = is_within(runtime.path, environment) && !environment.empty()
-                          ? environment
-                          : std::string(before(runtime.path, "/lib"));
+    const auto root =
+        !environment.empty() && (runtime.found_by == "VIRTUAL_ENV" || is_within(runtime.path, environment))
+            ? environment
+            : std::string(before(runtime.path, "/lib"));
     findings.add(Status::warn, formatted("the active Python environment bundles another HIP, {}", version_of(runtime)),
                  {runtime.path}, {"# Its programs use that one. To judge it:", "ais-check --app " + shell_word(root)});
   }

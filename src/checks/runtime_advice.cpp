@@ -36,7 +36,7 @@ Strings switch_to(const Runtime& runtime, const Software& software, const Facts&
   const auto folder = folder_of(runtime.path);
   Strings fix;
   if (!runtime.has_soname_link || folder == folder_of(software.active.path)) fix.push_back(link_soname(runtime));
-  if (software.active.rule == "LD_PRELOAD") fix.emplace_back("unset LD_PRELOAD");
+  if (software.active.rule == kRulePreload) fix.emplace_back("unset LD_PRELOAD");
   if (facts.request.pid) {
     fix.emplace_back("# Unless the program has an RPATH, which only a rebuild changes, restart it after:");
   }

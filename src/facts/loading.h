@@ -5,11 +5,16 @@
 
 namespace ais {
 
+constexpr std::string_view kRulePreload = "LD_PRELOAD";
+constexpr std::string_view kRuleLibraryPath = "LD_LIBRARY_PATH";
+constexpr std::string_view kRuleCache = "the loader cache";
+constexpr std::string_view kRuleDefault = "a default folder";
+
 /// A library as the loader gave it.
 struct LoadedLibrary {
   std::string name;
   std::string path;  ///< canonical; empty if it was not found
-  std::string rule;  ///< "LD_LIBRARY_PATH", "RUNPATH of /x", "the loader cache"...
+  std::string rule;  ///< one of those above, "RUNPATH of /x"...
   std::string needed_by;
   AIS_RECORD(name, path, rule, needed_by)
 };

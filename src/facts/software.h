@@ -96,9 +96,10 @@ struct Software {
   std::vector<LoadedLibrary> stack;  ///< the ROCm libraries that share a process with it
   HipFile hipfile;
   Strings dangling_links;
+  Strings denied_places;  ///< folders that may hold a runtime, and that this user may not read
   Strings unresponsive_places;
   AIS_RECORD(runtimes, active, chosen_by_target, answers, search_mishap, inner_pid, replaced_on_disk, faults, stack,
-             hipfile, dangling_links, unresponsive_places)
+             hipfile, dangling_links, denied_places, unresponsive_places)
 
   [[nodiscard]] const Runtime* active_runtime() const {
     return first(runtimes, [&](const Runtime& runtime) { return runtime.path == active.path; });

@@ -1,13 +1,9 @@
 #pragma once
 
-#include "base/text.h"
+#include "facts/loading.h"
 
 // Parses what glibc's loader prints under LD_DEBUG=libs,files and LD_TRACE_LOADED_OBJECTS.
 namespace ais {
-
-constexpr std::string_view kRuleLibraryPath = "LD_LIBRARY_PATH";
-constexpr std::string_view kRuleCache = "the loader cache";
-constexpr std::string_view kRuleDefault = "a default folder";
 
 struct Search {
   std::string name;

@@ -130,12 +130,15 @@ const std::string& Tracer::resolved(const std::string& path) {
 }
 
 void Tracer::add_libraries(Trace& trace, const LoaderLog& log) {
+  const auto preload = replaced(variable(environment_, "LD_PRELOAD"), " ", ":");
+  const auto preloaded = split(preload, ':');
   for (const auto& search : log.searches) {
     const bool missing = !search.mapped && has(log.not_found, search.name);
     if (!search.mapped && !missing) continue;  // another name of a file that is already loaded
     const auto& needed_by = resolved(search.needed_by);
+    const auto rule = has(preloaded, search.name) ? std::string(kRulePreload) : search.rule;
     trace.libraries.push_back(
-        {search.name, missing ? "" : resolved(search.last_tried), missing ? "" : search.rule, needed_by});
+        {search.name, missing ? "" : resolved(search.last_tried), missing ? "" : rule, needed_by});
     if (missing) trace.faults.push_back({FaultKind::missing_library, search.name, needed_by});
   }
 }

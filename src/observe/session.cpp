@@ -25,7 +25,7 @@ std::optional<std::vector<LoadedLibrary>> Session::find(const Strings& names, Se
     const auto search =
         std::find_if(searches.rbegin(), searches.rend(), [&](const Search& one) { return one.name == answer.name; });
     if (!result.preloaded_path.empty()) {
-      answer = {answer.name, result.preloaded_path, "LD_PRELOAD"};
+      answer = {answer.name, result.preloaded_path, std::string(kRulePreload)};
     } else if (search != searches.rend() && !contains(result.error, "cannot open shared object file") &&
                !contains(result.error, "wrong ELF class")) {
       // A damaged file ends the search too, and wins.

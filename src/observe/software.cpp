@@ -125,6 +125,7 @@ void SoftwareObserver::begin_probe(const std::optional<Target>& target) {
   software_.runtimes = std::move(installs.runtimes);
   software_.hipfile.elsewhere = installs.hipfiles;
   software_.dangling_links = installs.dangling_links;
+  software_.denied_places = installs.denied_places;
   software_.unresponsive_places = installs.unresponsive_places;
   for (const char* name : {"VIRTUAL_ENV", "CONDA_PREFIX"}) {
     const auto root = variable(environment_, name);

@@ -10,7 +10,7 @@ namespace ais {
 namespace {
 
 std::size_t place_in_order(const LoadedLibrary& answer, const Strings& library_path) {
-  if (answer.rule == "LD_PRELOAD") return 0;
+  if (answer.rule == kRulePreload) return 0;
   if (answer.rule == kRuleCache) return library_path.size() + 2;
   if (answer.rule == kRuleDefault) return library_path.size() + 3;
   const auto folder = normalized(before(folder_of(answer.path), "/glibc-hwcaps/"));

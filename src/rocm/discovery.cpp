@@ -13,8 +13,8 @@
 namespace ais {
 namespace {
 
-Strings rocm_names_in(const std::string& folder) {
-  return list_folder(folder, [](std::string_view name) { return rocm_part(name) != RocmPart::none; }).value;
+OrErrno<Strings> rocm_names_in(const std::string& folder) {
+  return list_folder(folder, [](std::string_view name) { return rocm_part(name) != RocmPart::none; });
 }
 
 /// Listing a default folder's thousands of names would be a tenth of a quick run. What ldconfig has seen there is found
@@ -98,8 +98,11 @@ class Scanner {
  private:
   void scan_folder(const std::string& given, const std::string& found_by, Installs& found) {
     const auto folder = canonical(given);
+    if (folder.error == EACCES) found.denied_places.push_back(given);
     if (!folder || !folders_.insert(folder.value).second) return;
-    const auto names = rocm_names_in(folder.value);
+    const auto listing = rocm_names_in(folder.value);
+    if (listing.error == EACCES) found.denied_places.push_back(given);
+    const auto& names = listing.value;
     // Backwards, so that of several copies the one with the fullest name is kept.
     std::for_each(names.rbegin(), names.rend(), [&](const std::string& name) {
       const auto path = path_in(folder.value, name);
@@ -133,7 +136,7 @@ std::vector<std::size_t> numbers_below(std::size_t count) {
 }  // namespace
 
 Runtime inspect_runtime(const std::string& path, const std::string& found_by) {
-  return describe_runtime(path, found_by, rocm_names_in(folder_of(path)));
+  return describe_runtime(path, found_by, rocm_names_in(folder_of(path)).value);
 }
 
 bool is_same_runtime(const std::string& one, const std::string& other) {
@@ -168,7 +171,8 @@ Installs Discovery::collect(Seconds timeout) {
         merged.runtimes.push_back(runtime);
       }
     }
-    for (const auto list : {&Installs::hip_names, &Installs::hipfiles, &Installs::dangling_links, &Installs::fifos}) {
+    for (const auto list : {&Installs::hip_names, &Installs::hipfiles, &Installs::dangling_links, &Installs::fifos,
+                            &Installs::denied_places}) {
       for (const auto& item : *scan.*list) add_once(merged.*list, item);
     }
   }

@@ -11,9 +11,11 @@ namespace ais {
 namespace {
 
 Strings prefix_folders(const std::string& prefix) {
+  const auto names = list_folder(prefix);
+  if (names.error == EACCES) return {prefix};  // for the scan to report
   Strings folders;
   // The prefix itself too, because people give the lib folder for it.
-  for (const auto& name : list_folder(prefix).value) {
+  for (const auto& name : names.value) {
     if (name == "lib" || name == "lib64") folders.push_back(path_in(prefix, name));
     if (name == "lib" && (is_within(prefix, "/usr") || prefix.ends_with("/usr"))) {
       append(folders, glob_in(prefix, "lib/*-linux-gnu"));
@@ -22,6 +24,22 @@ Strings prefix_folders(const std::string& prefix) {
     if (rocm_part(name) != RocmPart::none) add_once(folders, prefix);
   }
   return folders;
+}
+
+constexpr std::string_view kPackageFolders = "lib*/python*/*-packages";
+
+/// The base interpreter's prefix, if a virtual environment sees its packages. As in Python's site.py, it does by
+/// default.
+std::string inherited_prefix(const std::string& python_environment) {
+  const auto settings = read_start(path_in(python_environment, "pyvenv.cfg")).value;
+  std::string prefix;
+  for (const auto line : split(settings, '\n')) {
+    const auto key = lowered(trimmed(before(line, "=")));
+    const auto value = trimmed(after(line, "="));
+    if (key == "include-system-site-packages" && lowered(value) != "true") return {};
+    if (key == "home") prefix = folder_of(normalized(value));
+  }
+  return prefix;
 }
 
 }  // namespace
@@ -50,7 +68,26 @@ std::vector<Place> known_places(const Environment& environment, const Strings& p
 }
 
 Strings site_packages_of(const std::string& python_environment) {
-  return glob_in(python_environment, "lib*/python*/*-packages");
+  auto sites = glob_in(python_environment, kPackageFolders);
+  const auto base = inherited_prefix(python_environment);
+  if (base.empty()) return sites;
+  auto inherited = glob_in(path_in(base, "local"), kPackageFolders);  // where a distribution's pip installs
+  append(inherited, glob_in(base, kPackageFolders));
+  const auto release_of = [](const std::string& site) { return file_name(folder_of(site)); };
+  const auto releases = mapped(sites, release_of);
+  append(sites, filtered(inherited, [&](const std::string& site) {
+           return release_of(site) == "python3" || has(releases, release_of(site));
+         }));
+  return sites;
+}
+
+bool is_shadowed(const std::string& path, const Strings& sites) {
+  const auto own =
+      std::find_if(sites.begin(), sites.end(), [&](const std::string& site) { return is_within(path, site); });
+  if (own == sites.end()) return false;
+  const auto package = before(before(after(path, *own + "/"), "/"), ".");  // torch.libs goes with torch
+  return std::any_of(sites.begin(), own,
+                     [&](const std::string& site) { return exists(formatted("{}/{}/__init__.py", site, package)); });
 }
 
 Strings wheel_folders(const std::string& site_packages) {
@@ -67,7 +104,9 @@ Strings library_folders(const Place& place) {
     append(folders, prefix_folders(prefix));
   }
   if (place.kind == PlaceKind::python_environment) {
-    for (const auto& site : site_packages_of(place.path)) append(folders, wheel_folders(site));
+    const auto sites = site_packages_of(place.path);
+    for (const auto& site : sites) append(folders, wheel_folders(site));
+    std::erase_if(folders, [&](const std::string& folder) { return is_shadowed(folder, sites); });
   }
   return folders;
 }

@@ -22,7 +22,10 @@ Strings library_folders(const Place& place);
 
 /// The folders in which wheels keep libraries, below a site-packages folder.
 Strings wheel_folders(const std::string& site_packages);
+/// In Python's order: its own, then those that a virtual environment inherits from its base interpreter.
 Strings site_packages_of(const std::string& python_environment);
+/// Whether an earlier one of `sites` has the package that `path` belongs to, so that Python never imports this one.
+bool is_shadowed(const std::string& path, const Strings& sites);
 
 /// What versions of one install share: /apps/rocm for /apps/rocm-5.1.0. Empty for a system folder.
 std::string versionless(const std::string& prefix);

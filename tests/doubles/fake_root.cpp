@@ -1,6 +1,7 @@
 // Preloaded into the program under test, to give it a simulated host without root or namespaces:
 //   FAKE_ROOT    the folder that stands in for /sys, /boot, the GPU's device nodes and parts of /proc
 //   FAKE_ERRORS  "ERRNO:PATH,...": opening these fails
+//   FAKE_CLOSED  a folder that may not be listed
 //   FAKE_DEAD    a folder that behaves as a dead network mount
 // A file below a folder named volume-N appears to be on device 259:N.
 
@@ -96,7 +97,11 @@ int open64(const char* path, int flags, unsigned mode) {
 }
 
 int open(const char* path, int flags, unsigned mode) { return open64(path, flags, mode); }
-void* opendir(const char* path) { return real<void*>("opendir", Redirected(path).get()); }
+void* opendir(const char* path) {
+  if (path != setting("FAKE_CLOSED")) return real<void*>("opendir", Redirected(path).get());
+  errno = EACCES;
+  return nullptr;
+}
 ssize_t readlink(const char* path, char* target, size_t size) {
   return real<ssize_t>("readlink", Redirected(path).get(), target, size);
 }

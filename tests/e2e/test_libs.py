@@ -193,6 +193,30 @@ class Targets(HostTest):
         self.assertEqual(self.active(), str(old))
         self.status("app.loads", "pass")
 
+    def test_an_environment_that_inherits_its_packages(self):
+        library(self.bundled / "libtorch_hip.so", "", *self.rpath)
+        child = self.top / "child"
+        own = put(child / "lib/python3.12/site-packages")
+        self.env["VIRTUAL_ENV"] = str(child)
+        put(child, **{"pyvenv.cfg": f"home = {self.venv}/bin\r\ninclude-system-site-packages = True\r"})
+        self.expect(1, "--app", child)
+        self.assertEqual(self.active(), str(self.bundled))
+        self.expect(0)
+        self.status("hip.stack", "warn", f"--app {child}")
+        put(own / "torch", **{"__init__.py": "# a build without ROCm hides the inherited one"})
+        self.expect(0, "--strict", "--app", child)
+        self.expect(0, "--strict")
+        shutil.rmtree(own / "torch")
+        put(child, **{"pyvenv.cfg": f"home = {self.venv}/bin\ninclude-system-site-packages = false"})
+        self.expect(0, "--strict", "--app", child)
+
+    def test_the_fix_for_a_preloaded_runtime_undoes_the_preload(self):
+        program = compile_c(self.top / "train", MAIN, self.rocm / "libamdhip64.so.7")
+        self.env["LD_PRELOAD"] += f" {self.add_rocm('7.0')}/libamdhip64.so.7"
+        for target in ([], ["--app", program]):
+            self.expect(1, *target)
+            self.status("hip.ais", "fail", "from LD_PRELOAD", "unset LD_PRELOAD")
+
     def test_a_runpath_counts_for_a_file_that_would_dlopen_hip(self):
         self.expect(1, "--app", compile_c(self.top / "late", MAIN, *self.rpath[:2]))
         self.assertEqual(self.active(), str(self.bundled))

@@ -41,6 +41,14 @@ class Discovery(HostTest):
         self.status("hip.active", "fail", f"export LD_LIBRARY_PATH={self.rocm}\n", "ldconfig")
         self.assertEqual(self.logged("read"), [])
 
+    @without_system_hip
+    def test_a_folder_that_may_not_be_read_is_not_taken_for_an_empty_one(self):
+        del self.env["LD_LIBRARY_PATH"]
+        for closed in (self.rocm, self.rocm.parent):
+            self.env["FAKE_CLOSED"] = str(closed)
+            self.expect(1, "--prefix", self.rocm.parent)
+            self.status("hip.active", "fail", f"{closed}: permission denied", f"namei -l {closed}")
+
     def test_variables_and_wheels_are_searched(self):
         site = self.add_rocm("6.1", self.top / "site/hip-a/lib64")
         wheel = self.add_rocm("7.0", self.top / "venv/lib/python3.12/site-packages/torch.libs")
