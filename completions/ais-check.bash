@@ -1,24 +1,26 @@
 # shellcheck shell=bash
 
 _ais_check() {
-  local word=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]} choices prefix=
+  local word=$2 previous=$3 earlier=" ${COMP_WORDS[*]:1:COMP_CWORD-1} " choices prefix=
+  [[ $previous == = ]] && previous=${COMP_WORDS[COMP_CWORD - 2]} # bash splits --format=json into three words
   case $previous in
     --format) choices='text json line junit prometheus nfd' ;;
     --only | --skip | --require | explain)
       [[ $word == *,* ]] && prefix=${word%,*},
-      choices=$("$1" explain | awk '$1 ~ /\./ { print $1; sub(/\..*/, "", $1); print $1 }')
+      choices=$("${1/#\~/$HOME}" explain 2>/dev/null | awk '$1 ~ /\./ { print $1; sub(/\..*/, "", $1); print $1 }')
       ;;
-    -p | --path | -o | --output | --prefix | --app | --capture | --replay | libs | compare) return ;;
+    -p | --path | -o | --output | --prefix | --app | --capture | --replay) return ;;
+    --gpu | --pid | --timeout | --size | --block-size | --block-sizes | --threads | --duration | --min-throughput) ;;
     *)
       choices='--help --version --quiet --verbose --json --format --output --path --gpu --prefix --probe-all --app --pid
         --no-read --force-read --only --skip --require --strict --timeout --capture --replay'
-      [[ " ${COMP_WORDS[*]} " == *" bench "* ]] &&
-        choices+=' --size --block-size --block-sizes --threads --duration --min-throughput'
-      [[ $COMP_CWORD == 1 ]] && choices+=' libs bench compare explain'
-      [[ $COMP_CWORD == 1 || $word == -* ]] || return
+      [[ $earlier == *" bench "* ]] && choices+=' --size --block-size --block-sizes --threads --duration --min-throughput'
+      [[ $earlier =~ \ (libs|bench|compare|explain)\  ]] || choices+=' libs bench compare explain'
+      [[ $word != -* && $earlier =~ \ (libs|compare)\  ]] && return
       ;;
   esac
-  mapfile -t COMPREPLY < <(compgen -P "$prefix" -W "$choices" -- "${word##*,}")
+  compopt +o default 2>/dev/null # no file names from here on
+  mapfile -t COMPREPLY < <(compgen -P "$prefix" -W "${choices:-}" -- "${word##*,}")
 }
 
 complete -o default -F _ais_check ais-check
