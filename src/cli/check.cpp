@@ -61,7 +61,6 @@ int run_check(const Options& options) {
   selected_checks(options.request);  // refuses a wrong id before any work
   if (!options.replay.empty()) return report_on(replayed(options), options);
 
-  if (!options.capture.empty()) require_writable(options.capture);
   const auto facts = Observer(options.request, {options.timeout, options.verbose}).facts();
   if (!options.capture.empty()) replace_file(options.capture, capture_text(facts, tool_version()));
   return report_on(facts, options);

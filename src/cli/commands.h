@@ -14,6 +14,9 @@ int run_explain(const Options& options);
 /// Judges the facts, delivers the report and returns its exit code.
 int report_on(const Facts& facts, const Options& options);
 
+/// Throws Refusal if --output or --capture cannot be written or would replace an input, so that it costs no run.
+void require_usable_outputs(const Options& options);
+
 /// To --output, or else to stdout unless -q.
 void deliver(std::string_view text, const Options& options);
 bool wants_colour(const Options& options);

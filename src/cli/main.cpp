@@ -3,7 +3,6 @@
 #include "base/quoting.h"
 #include "cli/commands.h"
 #include "system/descriptor.h"
-#include "system/output.h"
 #include "system/progress.h"
 #include "system/startup.h"
 #include "worker/messages.h"
@@ -18,7 +17,7 @@ int run(int count, const char* const* arguments) {
   const auto options = parse_options(count, arguments);
   if (!options) return 0;
   if (!options->quiet) Progress::enable();
-  if (!options->output.empty()) require_writable(options->output);
+  require_usable_outputs(*options);
   switch (options->command) {
     case Command::bench:
       return run_bench(*options);

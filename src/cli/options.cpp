@@ -3,7 +3,6 @@
 #include <CLI/CLI.hpp>
 
 #include "base/error.h"
-#include "base/paths.h"
 #include "report/report.h"
 #include "system/output.h"
 
@@ -90,6 +89,18 @@ void allow_only(const CLI::App& app, std::string_view command, Strings allowed) 
   }
 }
 
+/// An unset shell variable, quoted or not, must not turn into a check of something else.
+void require_values(const CLI::App& app) {
+  for (const auto* option : app.get_options()) {
+    for (const auto& value : option->get_expected_min() > 0 ? option->results() : Strings{}) {
+      if (value.empty()) throw Refusal(option->get_name() + " was given an empty value");
+      if (value.starts_with("--") || (value.starts_with('-') && app.get_option_no_throw(value) != nullptr)) {
+        throw Refusal(formatted("{} needs a value, and was followed by {}", option->get_name(), value));
+      }
+    }
+  }
+}
+
 void convert(const CLI::App& app, const Raw& raw, Options& options) {
   try {
     options.format = raw.json ? Format::json : enum_named<Format>(raw.format);
@@ -102,21 +113,13 @@ void convert(const CLI::App& app, const Raw& raw, Options& options) {
   if (options.command != Command::check && options.format != Format::text && options.format != Format::json) {
     throw Refusal("this command has only the formats text and json");
   }
-  for (const auto* option : app.get_options()) {
-    // An unset shell variable must not turn into a check of something else.
-    if (has(option->results(), "") && option->get_expected_min() > 0) {
-      throw Refusal(option->get_name() + " was given an empty value");
-    }
-  }
+  require_values(app);
   for (const auto& gpu : options.request.gpus) {
     if (!parse_unsigned(gpu) && !contains(gpu, ":")) {
       throw Refusal(formatted("--gpu {}: give an index or a PCI address", gpu));
     }
   }
-  if (!options.output.empty() &&
-      has(Strings{normalized(options.capture), normalized(options.replay)}, normalized(options.output))) {
-    throw Refusal("--output would overwrite the capture");
-  }
+
   require_seconds("--timeout", raw.timeout);
   options.timeout = Seconds{raw.timeout};
   options.request.read = raw.no_read ? ReadMode::none : raw.force_read ? ReadMode::forced : ReadMode::safe;
@@ -149,6 +152,10 @@ std::optional<Options> parse_options(int count, const char* const* arguments) {
   auto* bench =
       app.add_subcommand("bench", "How fast is the direct path from --path, against a bounce through host memory?");
   add_bench(*bench, options.bench, raw);
+  libs->footer("See ais-check --help for output, selection, --prefix, --timeout and --capture.");
+  bench->footer(
+      "It needs --path PATH. See ais-check --help for that, for output, and for\n--gpu, --app, --force-read and "
+      "--timeout.");
   auto* compare = app.add_subcommand("compare", "Which nodes differ from the rest, and in what?");
   compare->add_option("REPORT", options.words, "JSON reports, or a folder of them")->required();
   auto* explain = app.add_subcommand("explain", "List the checks; explain one, or an error code or loader message");
@@ -161,6 +168,9 @@ std::optional<Options> parse_options(int count, const char* const* arguments) {
   } catch (const CLI::Success&) {
     write_stdout(app.help());
     return std::nullopt;
+  } catch (const CLI::ExtrasError&) {
+    throw Refusal(formatted("not expected here: {}; see ais-check --help, or --help after a command",
+                            join(app.remaining(true), " ")));
   } catch (const CLI::ParseError& error) {
     throw Refusal(formatted("{}; see ais-check --help", error.what()));
   }

@@ -64,7 +64,8 @@ class TextReport {
     for (const auto& result : report_.checks) {
       const bool is_quiet = result.status == Status::pass || result.status == Status::skip;
       const bool inapplicable = result.status == Status::skip && result.cause.empty() && result.id != "read.direct";
-      if (!result.selected || (brief_ && is_quiet) || (inapplicable && !verbose_)) continue;
+      if (!result.selected || (brief_ && is_quiet) || (inapplicable && !verbose_ && facts_.request.policy.only.empty()))
+        continue;
       check_line(result.status, result.id, result.summary);
       if (verbose_ || !is_quiet) page_.lines(result.evidence, kEvidenceIndent);
     }

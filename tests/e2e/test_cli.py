@@ -20,6 +20,7 @@ class Usage(HostTest):
             ("--timeout", "nan", "--timeout"), ("--format", "xml", "junit"), ("--gpu", "5", self.gpu), ("--path", "", "--path"), ("--app", "", "--app"),
             ("--no-read", "--force-read", "--force-read"), ("--only", "hip", "--skip", "hip", "no check"), ("--replay", "x", "--path", "/", "--path"),
             ("--prefix", "/missing", "/missing"), ("libs", "FILE"), ("explain", "gibberish", "gibberish"), ("bench", "--path"), ("--only", "a\nb", "a\\x0ab"),
+            ("-o", "--json", "needs a value"), ("--capture", "-v", "needs a value"), ("lib", "/bin/sh", "lib /bin/sh"),
         ):
             with self.subTest(arguments):
                 self.refused(mention, *arguments)
@@ -40,6 +41,18 @@ class Usage(HostTest):
         self.assertIn(b"\x1b[32m", on_terminal())
         self.env["NO_COLOR"] = "1"
         self.assertNotIn(b"\x1b", on_terminal())
+
+    def test_a_check_that_was_asked_for_says_why_it_does_not_apply(self):
+        self.assertIn("no --app was given", self.run_tool(0, "--only", "app.loads"))
+
+    def test_bash_completion(self):
+        script = 'source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _ais_check "$1" "${@: -1}" "${@: -2:1}"; echo "${COMPREPLY[*]}"'
+        for *words, expected in (
+            ("-v", "ben", "bench"), ("libs", "--js", "--json"), ("libs", "be", ""), ("--format", "=", "pr", "prometheus"),
+            ("--only", "gpu,hip.ac", "gpu,hip.active"), ("bench", "--thr", "--threads"), ("--thr", ""),
+        ):
+            offered = subprocess.check_output(["bash", "-c", script, SOURCE / "completions/ais-check.bash", TOOL, *words], text=True)
+            self.assertEqual(offered.strip(), expected, words)
 
     def test_a_slow_step_is_announced(self):
         self.env["STANDIN_FAULT"] = "hang"
@@ -64,6 +77,18 @@ class Surroundings(HostTest):
         self.assertEqual(os.listdir(output.parent), ["report"])
         self.refused("No such file", "-o", self.top / "missing/report")
         self.assertIn("ready", self.run_tool(0, "--format", "line", "-o", "/dev/stdout"))
+
+    def test_an_output_never_replaces_an_input(self):
+        model, alias = put(self.top, model="precious") / "model", self.top / "alias"
+        alias.symlink_to(model)
+        for arguments in (
+            ("--path", model, "-o", model), ("--path", alias, "--capture", model), ("--path", alias, "-o", alias), ("libs", model, "-o", f"{self.top}/./model"),
+            ("--app", model, "-o", model), ("--replay", model, "-o", model), ("compare", model, "-o", model),
+        ):
+            with self.subTest(arguments):
+                self.refused("also an input", *arguments)
+        self.refused("overwrite the capture", "--capture", "new", "-o", self.top / "new", cwd=self.top)
+        self.assertEqual((model.read_text(), alias.is_symlink()), ("precious\n", True))
 
     def test_a_failed_write_keeps_the_old_file(self):
         output = put(self.top / "out", report="old") / "report"
