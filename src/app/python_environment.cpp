@@ -32,16 +32,18 @@ void collect_libraries(const std::string& folder, int depth, Strings& libraries)
 std::string python_environment_of(const std::string& path) {
   auto folder = normalized(absolute(path));
   const bool is_python = file_name(folder).starts_with("python") && file_name(folder_of(folder)) == "bin";
-  if (is_python) folder = folder_of(folder_of(folder));
-  if (exists(folder + "/pyvenv.cfg") || exists(folder + "/conda-meta")) return folder;
-  return folder != "/usr" && folder != "/" && !glob_in(folder, "lib*/python*/site-packages").empty() ? folder : "";
+  if (is_python) folder = folder_of(folder);
+  const auto prefix = file_name(folder) == "bin" ? folder_of(folder) : folder;
+  if (exists(prefix + "/pyvenv.cfg") || exists(prefix + "/conda-meta")) return prefix;
+  if (prefix == "/usr" || prefix == "/") return is_python ? "/usr" : "";
+  return (is_python || folder == prefix) && !site_packages_of(prefix).empty() ? prefix : "";
 }
 
 Strings bundled_rocm(const std::string& python_environment) {
   const auto is_hip_or_hipfile = [](const std::string& name) {
     return rocm_part(name) == RocmPart::hip || rocm_part(name) == RocmPart::hipfile;
   };
-  auto candidates = glob_in(python_environment, "lib/*.so*");
+  auto candidates = python_environment == "/usr" ? Strings{} : glob_in(python_environment, "lib/*.so*");
   const auto sites = site_packages_of(python_environment);
   for (const auto& site : sites) collect_libraries(site, 0, candidates);
   Strings consumers;

@@ -5,11 +5,26 @@
 #include "base/paths.h"
 #include "base/quoting.h"
 #include "checks/fault_text.h"
+#include "facts/facts.h"
+#include "facts/rocm_names.h"
 
 namespace ais {
 namespace {
 
-Result file_fault(const Fault& fault) {
+Result script_fault(const Fault& fault, const Facts& facts) {
+  const auto words = split(fault.name, ' ');
+  const auto name = words.size() > 1 && words.front().ends_with("/env") ? words.back() : before(fault.name, " ");
+  const auto program = contains(name, "/") ? shell_word(name) : formatted("\"$(command -v {})\"", shell_word(name));
+  Strings fix{"# Check its interpreter, and the extensions that it imports:", "ais-check libs " + program};
+  if (!facts.request.app.empty()) {
+    // A shell would pass, and say nothing of what the script starts.
+    fix = {"# Judge the program or Python that does its work:",
+           "ais-check --app " + (file_name(name).starts_with("python") ? program : "/path/to/program")};
+  }
+  return conclude(Status::unknown, formatted("{} is a script for {}", fault.file, fault.name), {}, fix);
+}
+
+Result file_fault(const Fault& fault, const Facts& facts) {
   auto chain = fault.chain.size() > 1 ? Strings{"needed by " + chain_text(fault)} : Strings{};
   if (!chain.empty() && fault.kind == FaultKind::bad_file) {
     chain.emplace_back("the loader stops there, so more faults may follow");
@@ -24,21 +39,20 @@ Result file_fault(const Fault& fault) {
     case FaultKind::missing_interpreter:
       return conclude(Status::fail, formatted("{} needs the loader {}, which is not here", fault.file, fault.name),
                       chain, {"# It was built for another C library or system. Use a build for this one."});
-    case FaultKind::script: {
-      const auto words = split(fault.name, ' ');
-      const bool through_env = words.size() > 1 && words.front().ends_with("/env");
-      const auto program = through_env ? formatted("\"$(command -v {})\"", shell_word(words.back()))
-                                       : shell_word(before(fault.name, " "));
-      return conclude(Status::unknown, formatted("{} is a script for {}", fault.file, fault.name), chain,
-                      {"# Check its interpreter, and the extensions that it imports:", "ais-check libs " + program});
-    }
+    case FaultKind::script:
+      return script_fault(fault, facts);
     case FaultKind::untraceable:
       return conclude(Status::unknown, formatted("{} {}", fault.file, fault.name), chain,
                       {"# If you trust the file, ask its own loader:", "ldd -r " + shell_word(fault.file)});
     default:
-      return conclude(Status::fail, formatted("{} {}", fault.file, fault.name), chain,
-                      {formatted("# Replace {} with a sound build for this machine.", file_name(fault.file))});
+      break;
   }
+  const bool may_be_no_code =
+      chain.empty() && contains(fault.name, "not an ELF") && !is_library_name(file_name(fault.file));
+  return conclude(
+      Status::fail, formatted("{} {}", fault.file, fault.name), chain,
+      {may_be_no_code ? "# Name a program, a library, a folder or a wheel. If this was one, install it again."
+                      : formatted("# Replace {} with a sound build for this machine.", file_name(fault.file))});
 }
 
 }  // namespace
@@ -56,7 +70,7 @@ Findings explain_faults(const std::vector<Fault>& faults, const Facts& facts) {
     } else if (fault.kind == FaultKind::undefined_symbol) {
       findings.add(undefined_symbol(fault, facts));
     } else if (fault.kind != FaultKind::missing_library) {
-      findings.add(file_fault(fault));
+      findings.add(file_fault(fault, facts));
     }
   }
   return findings;

@@ -166,8 +166,8 @@ Result check_hip_active(const Context& context) {
   }
   if (facts.request.pid && !software.chosen_by_target) {
     findings.add(Status::warn, "the process has not loaded HIP; this is the one that its environment would give", {},
-                 {"# Check again once it has, or judge its program:",
-                  formatted("ais-check --app /proc/{}/exe", *facts.request.pid)});
+                 {"# Check again once it has. Or judge its program, or for Python its environment:",
+                  "ais-check --app /path/to/program-or-environment"});
   }
   if (facts.host && !facts.host->variables.contains("LD_LIBRARY_PATH")) {
     if (const auto warning = sudo_warning(facts, "drops LD_LIBRARY_PATH")) findings.add(*warning);

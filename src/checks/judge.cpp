@@ -31,6 +31,14 @@ bool follows_from_no_gpu(std::string_view id, Status status, const Facts& facts)
   return id == "kernel.p2pdma" || id == "hipfile.library";
 }
 
+/// A change to the environment does not reach a process that is already running.
+std::string with_restart(const std::string& fix) {
+  const bool changes_environment = any(split(fix, '\n'), [](std::string_view line) {
+    return line.starts_with("export ") || line.starts_with("unset ");
+  });
+  return changes_environment ? fix + "\n# Then start the process again, from that shell." : fix;
+}
+
 /// A skip is excused only by a cause that itself counts against the verdict.
 Result unexcused(const Result& skip, const Result* cause) {
   Result result{.id = skip.id, .status = Status::unknown, .summary = skip.summary, .cause = skip.cause};
@@ -98,6 +106,7 @@ Judgement judge(const Facts& facts) {
     } else if (result.status == Status::warn && (facts.request.policy.strict || has(required, result.id))) {
       result.status = Status::fail;
     }
+    if (facts.request.pid) result.fix = with_restart(result.fix);
     judgement.results.push_back(std::move(result));
   }
   const auto some_are = [&](Status status) {

@@ -38,7 +38,7 @@ Strings switch_to(const Runtime& runtime, const Software& software, const Facts&
   if (!runtime.has_soname_link || folder == folder_of(software.active.path)) fix.push_back(link_soname(runtime));
   if (software.active.rule == kRulePreload) fix.emplace_back("unset LD_PRELOAD");
   if (facts.request.pid) {
-    fix.emplace_back("# Unless the program has an RPATH, which only a rebuild changes, restart it after:");
+    fix.emplace_back("# Unless the program has an RPATH, which only a rebuild changes:");
   }
   fix.push_back(put_first(folder, facts));
   return fix;

@@ -32,6 +32,7 @@ bool dlopen_refuses_executable_stacks(const Environment& environment) {
 /// Why the loader must not or cannot be asked about this file.
 std::optional<Fault> obstacle(const std::string& path, const ElfFile& elf) {
   if (elf.kind == ElfKind::script) return Fault{FaultKind::script, elf.interpreter, path};
+  if (elf.kind == ElfKind::not_elf && path.ends_with(".py")) return Fault{FaultKind::script, "python3", path};
   if (elf.kind == ElfKind::unreadable) return Fault{FaultKind::untraceable, elf.problem, path};
   if (!elf.problem.empty()) return Fault{FaultKind::bad_file, elf.problem, path};
   if (elf.kind == ElfKind::program && !exists(elf.interpreter)) {

@@ -18,7 +18,11 @@ std::string label(std::string_view name, std::string_view text) {
 
 std::string as_nfd(const Report& report) {
   auto text = label("verdict", name_of(report.verdict)) + label("proven", report.proven ? "true" : "false");
-  if (report.verdict != Verdict::undetermined) {
+  // Pods are scheduled by this label, so a run that left the GPUs or the runtime out cannot vouch for the node.
+  const auto was_judged = [&](std::string_view id) {
+    return any(report.checks, [&](const Result& result) { return result.id == id && result.selected; });
+  };
+  if (report.verdict != Verdict::undetermined && was_judged("gpu.ais") && was_judged("hip.ais")) {
     text += label("ready", report.verdict == Verdict::ready ? "true" : "false");
   }
   for (const auto& runtime : filtered(report.runtimes, &RuntimeEntry::active)) {

@@ -28,6 +28,12 @@ Strings prefix_folders(const std::string& prefix) {
 
 constexpr std::string_view kPackageFolders = "lib*/python*/*-packages";
 
+Strings installed_sites(const std::string& prefix) {
+  auto sites = glob_in(path_in(prefix, "local"), kPackageFolders);  // where a distribution's pip installs
+  append(sites, glob_in(prefix, kPackageFolders));
+  return sites;
+}
+
 /// The base interpreter's prefix, if a virtual environment sees its packages. As in Python's site.py, it does by
 /// default.
 std::string inherited_prefix(const std::string& python_environment) {
@@ -68,14 +74,13 @@ std::vector<Place> known_places(const Environment& environment, const Strings& p
 }
 
 Strings site_packages_of(const std::string& python_environment) {
-  auto sites = glob_in(python_environment, kPackageFolders);
+  auto sites = installed_sites(python_environment);
   const auto base = inherited_prefix(python_environment);
   if (base.empty()) return sites;
-  auto inherited = glob_in(path_in(base, "local"), kPackageFolders);  // where a distribution's pip installs
-  append(inherited, glob_in(base, kPackageFolders));
+
   const auto release_of = [](const std::string& site) { return file_name(folder_of(site)); };
   const auto releases = mapped(sites, release_of);
-  append(sites, filtered(inherited, [&](const std::string& site) {
+  append(sites, filtered(installed_sites(base), [&](const std::string& site) {
            return release_of(site) == "python3" || has(releases, release_of(site));
          }));
   return sites;

@@ -128,6 +128,11 @@ class Formats(HostTest):
         subprocess.run(["xmllint", "--noout", "-"], input=outputs["junit"], text=True, check=True)
         self.assertIn("<b>&", ElementTree.fromstring(outputs["junit"]).find(".//failure").get("message"))
 
+    def test_a_node_is_labelled_ready_only_if_its_gpus_and_runtime_were_judged(self):
+        self.assertIn("/ais.ready=true", self.run_tool(0, "--format", "nfd", "--no-read", "--skip", "pci"))
+        for arguments in (("--only", "hip"), ("--skip", "hip"), ("libs", "/bin/sh")):
+            self.assertNotIn("/ais.ready", self.run_tool(0, *arguments, "--format", "nfd"))
+
     def test_a_suggested_command_gets_the_very_path(self):
         path = self.add_volume(HOSTILE, options="rw,data=writeback")
         fix = self.expect(1, "--path", path).check("volume.fastpath")["fix"]

@@ -173,10 +173,22 @@ class Targets(HostTest):
     def test_an_application_decides_the_runtime(self):
         extension = library(self.bundled / "libtorch_hip.so", "", *self.rpath)
         (put(self.venv / "bin") / "python").symlink_to("/usr/bin/python3")
-        for target in (extension, self.venv, self.venv / "bin/python"):
+        for target in (extension, self.venv, self.venv / "bin/python", f"{self.venv}/bin/"):
             self.expect(1, "--app", target)
             self.assertEqual(self.active(), str(self.bundled))
             self.status("hip.ais", "fail", "brings this runtime")
+
+    def test_a_script_points_to_its_interpreter(self):
+        put(self.top, launch=f"#!{self.venv}/bin/python -u", shim="#!/usr/bin/env bash", **{"train.py": "import torch"})
+        for name, interpreter in (("launch", f"{self.venv}/bin/python"), ("train.py", '"$(command -v python3)"'), ("shim", "/path/to/program")):
+            self.expect(3, "--app", self.top / name)
+            self.status("app.loads", "unknown", f"ais-check --app {interpreter}")
+
+    def test_an_interpreter_stands_for_what_a_distributions_pip_installed(self):
+        system = self.top / "usr"
+        theirs = self.add_rocm("7.0", system / "local/lib/python3.12/dist-packages/torch/lib")
+        self.expect(1, "--app", compile_c(system / "bin/python3", MAIN))
+        self.assertEqual(self.active(), str(theirs))
 
     def test_an_application_on_the_good_runtime_is_proven(self):
         self.env["LD_LIBRARY_PATH"] = str(self.bundled)
@@ -234,7 +246,7 @@ class Targets(HostTest):
             process.stdout.read(1)
             self.expect(1, "--pid", process.pid)
             self.assertEqual(self.active(), str(self.bundled))
-            self.status("hipfile.settings", "fail")
+            self.status("hipfile.settings", "fail", "start the process again")
             (self.bundled / "libamdhip64.so.7.0.100").unlink()
             self.expect(3, "--pid", process.pid, "--only", "hip")
             self.status("hip.active", "unknown", "replaced")
