@@ -68,6 +68,12 @@ class Redirected {
   std::array<char, PATH_MAX> buffer_;
 };
 
+/// A runtime of this machine is no part of the simulated host.
+bool is_system_hip(std::string_view path) {
+  return (path.starts_with("/usr/lib") || path.starts_with("/usr/local/lib") || path.starts_with("/lib")) &&
+         path.find("libamdhip64") != std::string_view::npos;
+}
+
 int injected_error(std::string_view path) {
   for (auto list = setting("FAKE_ERRORS"); !list.empty();) {
     const auto entry = list.substr(0, list.find(','));
@@ -107,6 +113,10 @@ ssize_t readlink(const char* path, char* target, size_t size) {
 }
 
 int statx(int folder, const char* path, int flags, unsigned mask, struct statx* info) {
+  if (is_system_hip(path)) {
+    errno = ENOENT;
+    return -1;
+  }
   const int result = real<int>("statx", folder, Redirected(path).get(), flags, mask, info);
   std::array<char, PATH_MAX> opened{};
   if (*path == '\0') {

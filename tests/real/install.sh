@@ -47,6 +47,6 @@ try_installed
 inside 'cp /usr/bin/ais-check clone/build/ais-check && ctest --test-dir clone/build --output-on-failure -R "read|runtimes"'
 inside 'DEBIAN_FRONTEND=noninteractive apt-get -qq install -y --no-install-recommends clang libamdhip64-dev make >/dev/null'
 inside 'CC=clang CXX=clang++ unshare --net sh -ec "cmake -S clone -B offline -DAIS_CHECK_TESTS=ON -DAIS_CHECK_WERROR=ON
-  cmake --build offline --parallel $(nproc); ctest --test-dir offline --output-on-failure; cmake --install offline"'
+  cmake --build offline --parallel 2; ctest --test-dir offline --output-on-failure; cmake --install offline"'
 inside '/usr/local/bin/ais-check --replay examples/simulated-ready.json --format line'
 echo "the packages, a clone and an offline build with Clang work in a minimal $suite"
