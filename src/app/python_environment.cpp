@@ -33,7 +33,7 @@ std::string python_environment_of(const std::string& path) {
   auto folder = normalized(absolute(path));
   const bool is_python = file_name(folder).starts_with("python") && file_name(folder_of(folder)) == "bin";
   if (is_python) folder = folder_of(folder);
-  const auto prefix = file_name(folder) == "bin" ? folder_of(folder) : folder;
+  auto prefix = file_name(folder) == "bin" ? folder_of(folder) : folder;
   if (exists(prefix + "/pyvenv.cfg") || exists(prefix + "/conda-meta")) return prefix;
   if (prefix == "/usr" || prefix == "/") return is_python ? "/usr" : "";
   return (is_python || folder == prefix) && !site_packages_of(prefix).empty() ? prefix : "";
