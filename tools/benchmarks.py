@@ -37,14 +37,16 @@ def engine(host: HostTest) -> None:
     del host.env["STANDIN_LOG"]
     file = put(host.data, file=os.urandom(256 << 20)) / "file"
     os.sync()
-    for block in ("64k", "4M"):
+    # A large read needs a segment for each stray page, so the luck of the allocator can outweigh the engine.
+    for block, pages in (("64k", "ordinary"), ("4M", "ordinary"), ("4M", "huge")):
+        host.env["GLIBC_TUNABLES"] = tunables = f"glibc.malloc.hugetlb={int(pages == 'huge')}"
         ratios = []
         for _ in range(15):
             ours = json.loads(host.run_tool(0, "bench", "--path", file, "--block-size", block, "--threads", "4", "--duration", "0.5", "--json"))
-            job = f"--name=read --rw=read --direct=1 --ioengine=psync --bs={block} --numjobs=4 --thread --size=64M --offset_increment=64M --time_based --runtime=500ms"
-            fio = json.loads(subprocess.check_output(["fio", *job.split(), "--readonly", "--group_reporting", "--output-format=json", f"--filename={file}"]))
+            job = f"--name=read --rw=read --direct=1 --ioengine=psync --bs={block} --numjobs=4 --thread --size=64M --offset_increment=64M --iomem_align=2m --time_based --runtime=500ms"
+            fio = json.loads(subprocess.check_output(["fio", *job.split(), "--readonly", "--group_reporting", "--output-format=json", f"--filename={file}"], env=os.environ | {"GLIBC_TUNABLES": tunables}))
             ratios.append(ours["results"][0]["direct"]["bytes_per_second"] / fio["jobs"][0]["read"]["bw_bytes"])
-        print(f"engine: {median(ratios):.2f} of fio at {block} (from {min(ratios):.2f} to {max(ratios):.2f})")
+        print(f"engine: {median(ratios):.2f} of fio at {block} in {pages} pages (from {min(ratios):.2f} to {max(ratios):.2f})")
 
 
 def dynamic_files() -> list[str]:
@@ -82,8 +84,9 @@ def libs(host: HostTest) -> None:
 def compare(host: HostTest) -> None:
     report = (SOURCE / "tests/samples/report-v1-ready.json").read_text()
     folder = put(host.top / "reports", **{f"node{number}.json": report.replace("simulated-ready", f"node{number}") for number in range(10_000)})
-    ours = seconds(lambda: host.run_tool(0, "compare", folder))
-    python = seconds(lambda: [len(json.loads(path.read_bytes())) for path in folder.iterdir()])
+    os.sync()
+    pairs = [(seconds(lambda: host.run_tool(0, "compare", folder)), seconds(lambda: [len(json.loads(path.read_bytes())) for path in folder.iterdir()])) for _ in range(5)]
+    ours, python = map(median, zip(*pairs))
     print(f"compare: 10,000 reports in {ours:.1f} s, {ours / python:.2f} times Python's json.loads of them, and {peak_mib(host, 'compare', str(folder)):.0f} MiB")
 
 

@@ -95,7 +95,10 @@ int hipSetDevice(int index) {
   return 0;
 }
 
-int hipHostMalloc(void** memory, std::size_t size, unsigned /*flags*/) { return posix_memalign(memory, 4096, size); }
+int hipHostMalloc(void** memory, std::size_t size, unsigned /*flags*/) {
+  constexpr std::size_t kHugePage = 2 << 20;
+  return posix_memalign(memory, size < kHugePage ? 4096 : kHugePage, size);
+}
 int hipMalloc(void** memory, std::size_t size) {
   return is_mode("full") ? kOutOfMemory : hipHostMalloc(memory, size, 0);
 }
